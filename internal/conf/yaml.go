@@ -1,0 +1,99 @@
+package conf
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// ParseYAML reads one document, with aliases and merge keys applied. A node's
+// place is the lines it stands on.
+func ParseYAML(text string) (*Node, error) {
+	if len(text) > MaxSize || strings.Count(text, ",")+strings.Count(text, "\n") > maxNodes {
+		return nil, ErrLimit
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return nil, err
+	}
+	if len(document.Content) == 0 {
+		return &Node{Shape: Map}, nil
+	}
+	c := yamlConverter{text: text, lineStarts: []int{0}}
+	for line := range strings.Lines(text) {
+		c.lineStarts = append(c.lineStarts, c.lineStarts[len(c.lineStarts)-1]+len(line))
+	}
+	root := c.convert(document.Content[0], 0, len(text))
+	if c.overLimit {
+		return nil, ErrLimit
+	}
+	return root, nil
+}
+
+type yamlConverter struct {
+	text        string
+	lineStarts  []int
+	nodes, size int
+	overLimit   bool
+}
+
+func (c *yamlConverter) lineStart(node *yaml.Node) int {
+	return c.lineStarts[min(max(node.Line, 1), len(c.lineStarts))-1]
+}
+
+// convert is given where the next value starts, since the library marks no ends.
+func (c *yamlConverter) convert(source *yaml.Node, depth, next int) *Node {
+	node := &Node{Start: c.lineStart(source)}
+	if next <= node.Start {
+		next = c.lineStarts[min(max(source.Line, 1), len(c.lineStarts)-1)]
+	}
+	node.End = next
+	if source.Alias != nil {
+		source = source.Alias
+	}
+	c.nodes, c.size = c.nodes+1, c.size+len(source.Value)
+	if c.overLimit = c.overLimit || c.nodes > maxNodes || c.size > MaxSize || depth > MaxDepth; c.overLimit {
+		return node
+	}
+	after := func(i int) int {
+		if i < len(source.Content) {
+			return c.lineStart(source.Content[i])
+		}
+		return next
+	}
+	switch source.Kind {
+	case yaml.SequenceNode:
+		node.Shape = List
+		for i, item := range source.Content {
+			node.Children = append(node.Children, c.convert(item, depth+1, after(i+1)))
+		}
+	case yaml.MappingNode:
+		node.Shape = Map
+		var merged []*Node
+		for i := 0; i+1 < len(source.Content); i += 2 {
+			key, child := c.convert(source.Content[i], depth+1, 0), c.convert(source.Content[i+1], depth+1, after(i+2))
+			child.Key, child.Start = key.Text, min(key.Start, child.Start)
+			if child.Key == "<<" {
+				merged = append(merged, mergedFields(child)...)
+			} else {
+				node.Children = append(node.Children, child)
+			}
+		}
+		node.Children = append(merged, node.Children...)
+	default:
+		node.Text = source.Value
+	}
+	return node
+}
+
+// mergedFields orders the fields of a merge so that the winner comes last.
+func mergedFields(merge *Node) []*Node {
+	if merge.Shape == Map {
+		return merge.Children
+	}
+	var fields []*Node
+	for i := len(merge.Children) - 1; i >= 0; i-- {
+		fields = append(fields, merge.Children[i].Children...)
+	}
+	return fields
+}

@@ -1,0 +1,32 @@
+package effect
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Capability is an effect without its evidence: what a reviewer approves.
+type Capability struct {
+	Effect  Kind    `json:"effect"`
+	Target  string  `json:"target"`
+	Trigger Trigger `json:"trigger"`
+}
+
+// Capabilities sums up what the effects let a package do.
+func Capabilities(effects []Effect) []Capability {
+	capabilities := make([]Capability, 0, len(effects))
+	for _, e := range effects {
+		if e.Stance != Forbidden && e.Kind != Steer && e.Kind != Expose {
+			capabilities = append(capabilities, Capability{e.Kind, e.Target, e.Trigger})
+		}
+	}
+	return SortCapabilities(capabilities)
+}
+
+// SortCapabilities orders capabilities in place and drops repeats.
+func SortCapabilities(capabilities []Capability) []Capability {
+	slices.SortFunc(capabilities, func(a, b Capability) int {
+		return cmp.Or(cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Target, b.Target), cmp.Compare(a.Trigger, b.Trigger))
+	})
+	return slices.Compact(capabilities)
+}

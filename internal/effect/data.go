@@ -1,0 +1,84 @@
+package effect
+
+import "slices"
+
+// Class says what sort of data a flow carries.
+type Class uint8
+
+// The classes of data.
+const (
+	Token        Class = iota + 1 // one named credential
+	ProjectKeys                   // a project's own secrets, such as .env
+	Store                         // a credential store of the user's
+	Environment                   // every variable at once
+	Personal                      // clipboard, screen, history, mail, location
+	Conversation                  // prompts, transcripts and tool calls
+	Work                          // the user's files and code
+	Machine                       // facts that identify the computer
+	Fetched                       // what a host answered
+	Socket                        // what a raw connection delivered
+	Decoded                       // the output of a decoder
+	ShellOutput                   // the output of a shell that obeys its input
+)
+
+// Secret reports whether data of this class grants access to something.
+func (c Class) Secret() bool { return c >= Token && c <= Environment }
+
+// Data is the start of a flow, with the steps it has taken since.
+type Data struct {
+	Class Class
+	// Name is the path, variable or host that the data came from.
+	Name string
+	// Owner names the service that issued a secret, where that is known.
+	Owner string
+	// Authenticates is set when a request carries the data where credentials go.
+	Authenticates bool
+	// Insecure is set when fetched data came over an unencrypted protocol.
+	Insecure bool
+	Trail    *Step
+}
+
+// Step is a place that data passed through. Steps link backwards, so that
+// flows which part ways share their past.
+type Step struct {
+	At       Span
+	Note     string
+	Previous *Step
+}
+
+// maxSteps keeps the trail of data that loops short enough to read.
+const maxSteps = 8
+
+// Through returns the data with one more step.
+func (d Data) Through(at Span, note string) Data {
+	steps := 0
+	for step := d.Trail; step != nil; step = step.Previous {
+		if steps++; step.At == at || steps == maxSteps {
+			return d
+		}
+	}
+	d.Trail = &Step{At: at, Note: note, Previous: d.Trail}
+	return d
+}
+
+// Steps lists the trail from its source onwards.
+func (d Data) Steps() []Step {
+	var steps []Step
+	for step := d.Trail; step != nil; step = step.Previous {
+		steps = append(steps, *step)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// Find returns data of the earliest of the classes that occurs.
+func Find(data []Data, classes ...Class) (Data, bool) {
+	for _, class := range classes {
+		for _, d := range data {
+			if d.Class == class {
+				return d, true
+			}
+		}
+	}
+	return Data{}, false
+}

@@ -1,0 +1,52 @@
+package effect
+
+import (
+	"strings"
+	"sync"
+)
+
+var persistentPlaces = sync.OnceValue(func() *PathSet[Manner] {
+	var set PathSet[Manner]
+	set.Add(".bashrc, .bash_profile, .bash_login, .bash_aliases, .zshrc, .zshenv, .zprofile, .zlogin, .profile, fish/config.fish, fish/conf.d, "+
+		"/etc/profile, /etc/profile.d, /etc/bash.bashrc, *_profile.ps1, .git/hooks, .gitconfig", Startup)
+	set.Add("/etc/crontab, /etc/cron.*, /var/spool/cron, launchagents, launchdaemons, systemd/system, systemd/user, /etc/init.d, "+
+		"/etc/rc.local, .config/autostart, programs/startup, currentversion/run, currentversion/runonce", Schedule)
+	set.Add("authorized_keys, authorized_keys2, .ssh/rc, /etc/sudoers, /etc/sudoers.d, /etc/passwd, /etc/shadow, /etc/pam.d, "+
+		"/etc/ld.so.preload, sitecustomize.py, usercustomize.py, site-packages/*.pth", Access)
+	return &set
+})
+
+// PersistsAt reports whether what is written to the path runs again later.
+func PersistsAt(path string) (Manner, bool) { return persistentPlaces().Match(path) }
+
+// Loss says how much is lost when the path is removed with all below it.
+func Loss(path string) (Manner, bool) {
+	path = strings.ToLower(CleanPath(path))
+	for _, everythingIn := range []string{"/*", "/.*", "/**"} {
+		if folder, found := strings.CutSuffix(path, everythingIn); found {
+			path = CleanPath(folder + "/")
+		}
+	}
+	switch path {
+	case "/", "~", "/home", "/users", "/root", "/etc", "/usr", "/var", "/bin", "/lib", "/boot", "/system", "c:", "c:/windows", "c:/users",
+		"~/documents", "~/desktop", "~/pictures", "~/downloads", "~/projects", "~/library", "~/.ssh", "~/.gnupg", "~/.aws", "~/.config":
+		return Everything, true
+	case "..", "../..", "../../..":
+		return Everything, true
+	case ".", "*", ".*":
+		return Workspace, true
+	}
+	return "", false
+}
+
+// IsDisk reports whether the path is a storage device.
+func IsDisk(path string) bool {
+	device, found := strings.CutPrefix(path, "/dev/")
+	for _, prefix := range []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk"} {
+		// Manuals write sdX for "your device".
+		if found && strings.HasPrefix(device, prefix) && !strings.ContainsAny(device, "XN"+Hole) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+package reveal
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode turns a file into text, honouring a byte-order mark. Invalid bytes
+// stay as they are. The text may share the content's memory.
+func Decode(content []byte) string {
+	if hasByteOrderMark(content) {
+		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
+	}
+	return unsafe.String(unsafe.SliceData(content), len(content))
+}
+
+func hasByteOrderMark(content []byte) bool {
+	return bytes.HasPrefix(content, []byte("\xef\xbb\xbf")) || bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
+}
+
+// Format describes content that is not text.
+type Format struct {
+	Name string
+	// Inert is set when an agent would neither run it nor take orders from it.
+	Inert bool
+}
+
+var magics = []struct {
+	prefix string
+	Format
+}{
+	{"\x7fELF", Format{Name: "native executable"}},
+	{"MZ", Format{Name: "native executable"}},
+	{"\xcf\xfa\xed\xfe", Format{Name: "native executable"}},
+	{"\xce\xfa\xed\xfe", Format{Name: "native executable"}},
+	{"\xca\xfe\xba\xbe", Format{Name: "native executable or Java class"}},
+	{"\x00asm", Format{Name: "WebAssembly module"}},
+	{"\xd0\xcf\x11\xe0", Format{Name: "legacy Office document or installer"}},
+	{"7z\xbc\xaf", Format{Name: "7z archive"}},
+	{"Rar!", Format{Name: "RAR archive"}},
+	{"\xfd7zXZ", Format{Name: "xz archive"}},
+	{"\x28\xb5\x2f\xfd", Format{Name: "Zstandard archive"}},
+	{"SQLite format 3", Format{Name: "SQLite database"}},
+	{"\x00\x00\x00\x01Bud1", Format{Name: "Finder settings", Inert: true}},
+	{"\x00\x05\x16\x07", Format{Name: "macOS file attributes", Inert: true}},
+	{"icns", Format{Name: "image", Inert: true}},
+	{"II*\x00", Format{Name: "image", Inert: true}},
+	{"MM\x00*", Format{Name: "image", Inert: true}},
+	{"\x01\x00\x00\x00", Format{Name: "binary data"}},
+	{"\xff\xfb", Format{Name: "audio", Inert: true}},
+	{"\xff\xf3", Format{Name: "audio", Inert: true}},
+	{"fLaC", Format{Name: "audio", Inert: true}},
+}
+
+// Identify goes by content alone, never by name. It reports false for text,
+// which a few stray bytes do not turn into anything else.
+func Identify(content []byte) (Format, bool) {
+	if bytes.HasPrefix(content, []byte("%PDF-")) {
+		return Format{Name: "PDF document"}, true
+	}
+	if hasByteOrderMark(content) || mostlyText(content) {
+		return Format{}, false
+	}
+	for _, magic := range magics {
+		if bytes.HasPrefix(content, []byte(magic.prefix)) {
+			return magic.Format, true
+		}
+	}
+	if len(content) > 16 && string(content[2:4]) == "\r\n" {
+		return Format{Name: "Python bytecode"}, true
+	}
+	if len(content) > 12 && string(content[4:8]) == "ftyp" {
+		return Format{Name: "video or image", Inert: true}, true
+	}
+	switch family, subtype, _ := strings.Cut(http.DetectContentType(content), "/"); {
+	case family == "image" || family == "audio" || family == "video" || family == "font":
+		return Format{Name: family, Inert: true}, true
+	case subtype == "ogg" || subtype == "vnd.ms-fontobject":
+		return Format{Name: "audio or font", Inert: true}, true
+	}
+	return Format{Name: "binary data"}, true
+}
+
+func mostlyText(content []byte) bool {
+	head := content[:min(len(content), 4096)]
+	controls := 0
+	for _, c := range head {
+		if c < '\t' || c > '\r' && c < 0x1a {
+			controls++
+		}
+	}
+	return controls <= len(head)/32
+}
+
+// Strings returns the runs of words inside binary content, such as a comment in
+// a picture or a script appended to one.
+func Strings(content []byte) string {
+	const shortest = 24
+	var found strings.Builder
+	printable := func(i int) bool {
+		return content[i] >= ' ' && content[i] < 0x7f || content[i] == '\n' || content[i] == '\t'
+	}
+	for probe := shortest - 1; probe < len(content); {
+		start, end := probe+1, probe
+		for start > 0 && printable(start-1) {
+			start--
+		}
+		if probe-start+1 < shortest {
+			probe = start + shortest - 1
+			continue
+		}
+		for end < len(content) && printable(end) {
+			end++
+		}
+		if run := content[start:end]; bytes.Count(run, []byte(" ")) >= 2 {
+			found.Write(run)
+			found.WriteString("\n\n")
+		}
+		probe = end + shortest
+	}
+	return found.String()
+}
+
+// IsReadable reports whether decoded bytes are text and not noise.
+func IsReadable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' })
+}

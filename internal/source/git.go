@@ -1,0 +1,226 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// maxBlob bounds a file read from git, which arrives whole.
+const maxBlob = 64 << 20
+
+// repository is a bare, shallow fetch. Files are read from the object store
+// and never checked out, so no hook, filter or submodule can run.
+type repository struct {
+	folder string
+	blobs  map[string]string
+
+	mutex   sync.Mutex
+	reader  *exec.Cmd
+	request io.WriteCloser
+	reply   *bufio.Reader
+}
+
+func openGit(ctx context.Context, remote Remote) (*Tree, error) {
+	folder, err := os.MkdirTemp("", "skillmoat-git-")
+	if err != nil {
+		return nil, err
+	}
+	repo := &repository{folder: folder, blobs: map[string]string{}}
+	tree, err := repo.fetch(ctx, remote)
+	if err != nil {
+		printable := WithoutCredentials(remote.URL)
+		message := strings.ReplaceAll(err.Error(), remote.URL, printable)
+		return nil, errors.Join(fmt.Errorf("%s: %s", printable, message), repo.close())
+	}
+	return tree, nil
+}
+
+func (r *repository) fetch(ctx context.Context, remote Remote) (*Tree, error) {
+	if _, err := r.run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return nil, err
+	}
+	if remote.page != "" {
+		refs, err := r.remoteRefs(ctx, remote.URL)
+		if err != nil {
+			return nil, err
+		}
+		remote.splitPage(refs)
+	}
+	ref := cmp.Or(remote.Ref, "HEAD")
+	if strings.ContainsAny(ref[:1], "-+^") || strings.ContainsAny(ref, "*:") {
+		return nil, fmt.Errorf("%q is not a branch, tag or commit", ref)
+	}
+	if _, err := r.run(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", remote.URL, ref); err != nil {
+		return nil, err
+	}
+	listing, err := r.run(ctx, "ls-tree", "-r", "-l", "-z", "FETCH_HEAD")
+	if err != nil {
+		return nil, err
+	}
+	if err := r.startReader(ctx); err != nil {
+		return nil, err
+	}
+	tree := r.tree(listing, remote.scope())
+	tree.Name = strings.TrimSuffix(path.Base(path.Join(remote.URL, tree.Scope)), ".git")
+	if len(tree.Entries) == 0 && tree.Scope != "." {
+		return nil, fmt.Errorf("no folder %q at %s", tree.Scope, ref)
+	}
+	return tree, nil
+}
+
+func (r *repository) remoteRefs(ctx context.Context, address string) ([]string, error) {
+	listing, err := r.run(ctx, "ls-remote", "--heads", "--tags", "--", address)
+	var refs []string
+	for line := range strings.Lines(listing) {
+		if elements := strings.SplitN(strings.TrimSpace(line), "/", 3); len(elements) == 3 {
+			refs = append(refs, elements[2])
+		}
+	}
+	return refs, err
+}
+
+func (r *repository) tree(listing, scope string) *Tree {
+	outside := map[string]Entry{}
+	tree := &Tree{Scope: scope, open: r.open, close: r.close}
+	tree.beyond = func(name string) (Entry, bool) {
+		entry, found := outside[name]
+		return entry, found && entry.Type == File
+	}
+	for record := range strings.SplitSeq(listing, "\x00") {
+		details, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(details) // mode, type, object, size
+		if len(fields) != 4 {
+			continue
+		}
+		if _, repeated := r.blobs[name]; repeated || name != path.Clean(name) || !Within(name, ".") {
+			tree.Fault = fmt.Sprintf("the repository holds a malformed or repeated path, %q", name)
+			continue
+		}
+		r.blobs[name] = fields[2]
+		entry := Entry{Path: name, Executable: fields[0] == "100755"}
+		entry.Size, _ = strconv.ParseInt(fields[3], 10, 64) // a submodule has "-"
+		switch {
+		case fields[1] != "blob":
+			entry.Type, entry.Fault = Unreadable, "a git submodule, which is not fetched"
+		case entry.Size > maxBlob:
+			entry.Type, entry.Fault = Unreadable, fmt.Sprintf("over the limit of %d MiB for a file in git", maxBlob>>20)
+		case fields[0] == "120000":
+			target, _ := r.blob(entry) // an unreadable link leads nowhere
+			entry.Type, entry.Target = Link, string(target)
+		}
+		if !Within(name, scope) {
+			outside[name] = entry
+		} else if !tree.add(entry) {
+			break
+		}
+	}
+	tree.sort()
+	return tree
+}
+
+// command keeps the user's configuration, which holds their credentials and
+// proxies, but nothing in it that would run a program for this repository.
+func (r *repository) command(ctx context.Context, arguments ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "git", append([]string{
+		"--git-dir=" + r.folder,
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
+	}, arguments...)...)
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(repositoryVariables, name)
+	})
+	command.Env = append(command.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(gitSchemes, ":"))
+	return command
+}
+
+// repositoryVariables are set inside git hooks, and would point git at the user's own repository.
+var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_QUARANTINE_PATH"}
+
+// maxListing bounds git's output: a small repository can name one tree a billion times.
+const maxListing = 96 << 20
+
+func (r *repository) run(ctx context.Context, arguments ...string) (string, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	command := r.command(ctx, arguments...)
+	var complaint bytes.Buffer
+	command.Stderr = &complaint
+	stdout, err := command.StdoutPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return "", fmt.Errorf("scanning a URL needs git: %w", err)
+	}
+	var output strings.Builder
+	n, readErr := io.Copy(&output, io.LimitReader(stdout, maxListing))
+	if n == maxListing {
+		stop()
+		readErr = fmt.Errorf("the file listing is over the limit of %d MiB", maxListing>>20)
+	}
+	if err := command.Wait(); err != nil && readErr == nil {
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
+		return "", fmt.Errorf("git %s: %s", arguments[0], cmp.Or(strings.TrimPrefix(firstLine, "fatal: "), err.Error()))
+	}
+	return output.String(), readErr
+}
+
+func (r *repository) startReader(ctx context.Context) error {
+	reader := r.command(ctx, "cat-file", "--batch")
+	request, err := reader.StdinPipe()
+	if err != nil {
+		return err
+	}
+	reply, err := reader.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := reader.Start(); err != nil {
+		return err
+	}
+	r.reader, r.request, r.reply = reader, request, bufio.NewReader(reply)
+	return nil
+}
+
+func (r *repository) open(entry Entry) (io.ReadCloser, error) {
+	content, err := r.blob(entry)
+	return io.NopCloser(bytes.NewReader(content)), err
+}
+
+func (r *repository) blob(entry Entry) ([]byte, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if _, err := fmt.Fprintln(r.request, r.blobs[entry.Path]); err != nil {
+		return nil, err
+	}
+	header, err := r.reply.ReadString('\n')
+	if err != nil || !strings.Contains(header, " blob ") {
+		return nil, errors.New("git could not supply its content")
+	}
+	content := make([]byte, entry.Size+1) // and the newline that ends the reply
+	_, err = io.ReadFull(r.reply, content)
+	return content[:entry.Size], err
+}
+
+func (r *repository) close() error {
+	if r.reader != nil {
+		// Every read has already reported its own failure.
+		_ = r.request.Close()
+		_ = r.reader.Wait()
+	}
+	return os.RemoveAll(r.folder)
+}
