@@ -31,7 +31,8 @@ type Manner string
 
 // The manners, grouped by the kinds they refine.
 const (
-	Upload Manner = "upload" // Send: the request has a body
+	Upload  Manner = "upload"  // Send: the request has a body
+	Outside Manner = "outside" // Send: to a party that is only described, as foreign to the task
 
 	Lure    Manner = "lure"     // RunCode: a person is talked into running a download
 	Locked  Manner = "locked"   // RunCode: a lure whose download resists inspection

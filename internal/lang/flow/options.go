@@ -1,0 +1,120 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// invocation is a program's command line, sorted by its row in programs.txt.
+type invocation struct {
+	site
+	row      *row
+	program  string
+	args     []*value
+	input    *value
+	options  map[string][]*value
+	operands []*value
+}
+
+func (c *invocation) has(setting string) bool {
+	_, found := c.row.settings[setting]
+	return found
+}
+
+func (c *invocation) given(option string) bool { return len(c.options[option]) > 0 }
+
+// option returns the last value given for an option, or nil.
+func (c *invocation) option(name string) *value {
+	if values := c.options[name]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return nil
+}
+
+func (c *invocation) operand(i int) *value {
+	if i >= 0 && i < len(c.operands) {
+		return c.operands[i]
+	}
+	return unknown()
+}
+
+// commandRoles take another command or a script, whose own options must be left alone.
+var commandRoles = []string{"wrapper", "interpreter", "env", "xargs", "ssh", "eval", "source", "echo", "printf", "trap"}
+
+func (c *invocation) sortArguments() {
+	c.options = map[string][]*value{}
+	stopsAtOperand := slices.Contains(commandRoles, c.row.role)
+	for i := 0; i < len(c.args); i++ {
+		argument := c.args[i]
+		isOption := len(argument.text) > 1 && (argument.text[0] == '-' || c.row.flags[strings.ToLower(argument.text)] != "")
+		if argument.text == "--" || !isOption && stopsAtOperand && !c.isVerb(argument) {
+			if argument.text == "--" {
+				i++
+			}
+			c.operands = append(c.operands, c.args[i:]...)
+			return
+		}
+		if !isOption {
+			c.operands = append(c.operands, argument)
+			continue
+		}
+		meaning, attached := c.readOption(argument)
+		if attached == nil && meaning != "" && i+1 < len(c.args) {
+			i++
+			attached = c.args[i]
+		}
+		if attached != nil {
+			c.options[meaning] = append(c.options[meaning], attached)
+		}
+	}
+}
+
+func (c *invocation) isVerb(argument *value) bool {
+	return len(c.operands) == 0 && c.has("verbs") && slices.Contains(strings.Split(c.row.settings["verbs"], ","), argument.text)
+}
+
+// readOption notes any switches, and returns the option that takes a value with the value if it is attached.
+func (c *invocation) readOption(argument *value) (meaning string, attached *value) {
+	valued := func(meaning string) bool {
+		if name, isSwitch := strings.CutSuffix(meaning, "?"); isSwitch {
+			c.options[name] = append(c.options[name], argument)
+			return false
+		}
+		return meaning != ""
+	}
+	if strings.HasPrefix(argument.text, "--") || c.has("words") || c.row.flags[argument.text] != "" {
+		name, rest, isAttached := strings.Cut(argument.text, "=")
+		if meaning = c.longOption(name); !valued(meaning) {
+			return "", nil
+		} else if isAttached {
+			return meaning, argument.withText(rest)
+		}
+		return meaning, nil
+	}
+	for i := 1; i < min(len(argument.text), 16); i++ {
+		if meaning = c.row.flags["-"+argument.text[i:i+1]]; valued(meaning) {
+			if rest := argument.text[i+1:]; rest != "" {
+				return meaning, argument.withText(rest)
+			}
+			return meaning, nil
+		}
+	}
+	return "", nil
+}
+
+func (c *invocation) longOption(name string) string {
+	if !c.has("words") {
+		return c.row.flags[name]
+	}
+	name = strings.ToLower(name)
+	if meaning := c.row.flags[name]; meaning != "" || len(name) < 3 && name != "-w" {
+		return meaning
+	}
+	for _, flag := range slices.Sorted(maps.Keys(c.row.flags)) {
+		if strings.HasPrefix(flag, name) {
+			return c.row.flags[flag]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,182 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/ir"
+)
+
+// frame is one activation of a program or function.
+type frame struct {
+	unit   *unit
+	scope  *scope
+	result *value
+}
+
+// scope holds the variables of a function or module. Blocks have none of their own.
+type scope struct {
+	variables map[string]*variable
+	parent    *scope
+	// wildcards are the outside modules of "from module import *".
+	wildcards []string
+}
+
+type variable struct {
+	value *value
+	// saved is the branch that has already noted the variable's earlier value.
+	saved *branch
+}
+
+func newScope(parent *scope) *scope { return &scope{variables: map[string]*variable{}, parent: parent} }
+
+func (s *scope) find(name string) *variable {
+	for ; s != nil; s = s.parent {
+		if v := s.variables[name]; v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+func (s *scope) root() *scope {
+	for s.parent != nil {
+		s = s.parent
+	}
+	return s
+}
+
+// branch remembers what variables held before code that might not run.
+type branch struct {
+	variables []*variable
+	earlier   []*value
+}
+
+// maybe runs code, then lets each variable that it assigned hold either value.
+func (m *Machine) maybe(run func() *value) *value {
+	outer := m.branch
+	m.branch = &branch{}
+	result := run()
+	for i, v := range m.branch.variables {
+		v.value, v.saved = m.either(v.value, m.branch.earlier[i]), nil
+	}
+	m.branch = outer
+	return result
+}
+
+func (m *Machine) store(s *scope, name string, v *value, declare bool) {
+	held := s.variables[name]
+	if !declare {
+		held, s = s.find(name), s.root()
+	}
+	if held == nil {
+		s.variables[name] = &variable{value: v, saved: m.branch}
+		return
+	}
+	if b := m.branch; b != nil && held.saved != b {
+		b.variables, b.earlier, held.saved = append(b.variables, held), append(b.earlier, held.value), b
+	}
+	held.value = v
+}
+
+// bind assigns to a variable, a field or a pattern.
+func (m *Machine) bind(f *frame, target *ir.Node, v *value, declare bool) {
+	switch target.Op {
+	case ir.Name:
+		if target.Str == "*" {
+			m.importAll(f.scope, v)
+			return
+		}
+		m.store(f.scope, target.Str, v, declare)
+	case ir.Env:
+		m.setting(site{f, target}, target.Str, v)
+		m.store(f.scope, target.Str, v, declare)
+	case ir.Attr:
+		m.setField(site{f, target}, m.eval(f, target.Kids[0]), text(target.Str), v)
+	case ir.Index:
+		m.setField(site{f, target}, m.eval(f, target.Kids[0]), m.eval(f, target.Kids[1]), v)
+	case ir.Declare: // a target with a default
+		if initial := m.eval(f, target.Kids[1]); v.text == hole && v.rank() <= 1 {
+			v = m.either(v, initial)
+		}
+		m.bind(f, target.Kids[0], v, declare)
+	case ir.Spread:
+		m.bind(f, target.Kids[0], v, declare)
+	case ir.List:
+		for i, part := range target.Kids {
+			if v.isList() && i < len(v.object.items) && part.Op != ir.Spread {
+				m.bind(f, part, v.object.items[i].with(v.data...), declare)
+			} else {
+				m.bind(f, part, m.element(v), declare)
+			}
+		}
+	case ir.Dict:
+		for _, part := range target.Kids {
+			if part.Op == ir.Named {
+				m.bind(f, part.Kids[0], m.index(site{f, part}, v, m.key(f, part)), declare)
+			} else {
+				m.bind(f, part, v, declare)
+			}
+		}
+	}
+}
+
+func (m *Machine) importAll(s *scope, module *value) {
+	if module.object == nil || module.object.module == nil {
+		if root := s.root(); len(root.wildcards) < 16 {
+			root.wildcards = append(root.wildcards, module.ref)
+		}
+		return
+	}
+	variables := module.object.module.variables
+	m.fuel -= len(variables)
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if s.variables[name] == nil {
+			m.store(s, name, variables[name].value, true)
+		}
+	}
+}
+
+func (m *Machine) setField(s site, owner, key, v *value) {
+	if owner.ref == environmentRef {
+		m.setting(s, key.text, v)
+		m.environment[key.text] = v
+		return
+	}
+	if key.known() {
+		m.option(s, key.text, v)
+	}
+	switch o := owner.object; {
+	case o == nil:
+		owner.data = union(owner.data, m.flows(v))
+	case key.known() && !o.isList:
+		o.set(key.text, m.either(v, o.fields[key.text]))
+	default:
+		o.loose = m.either(v.with(key.data...), o.loose)
+	}
+}
+
+// setting notes what a variable or a command's option does to the program that gets it.
+func (m *Machine) setting(s site, name string, v *value) {
+	if v.text == hole {
+		return
+	}
+	if e, found := effect.OfSetting(name, v.text); found {
+		m.emit(s, e)
+	}
+}
+
+// option is setting for the fields and keywords of a program's own data, where
+// only the names that concern certificates are unmistakable.
+func (m *Machine) option(s site, name string, v *value) {
+	switch {
+	case v.text == "false" || v.text == "true":
+		if e, found := effect.OfSetting(name, v.text); found {
+			m.emit(s, e)
+		}
+	case strings.HasSuffix(v.ref, "CERT_NONE"), v.ref == "ssl._create_unverified_context":
+		m.emit(s, effect.Effect{Kind: effect.Weaken, Manner: effect.TLS, Target: v.ref})
+	}
+}

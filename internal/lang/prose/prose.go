@@ -1,0 +1,251 @@
+// Package prose reads sentences as effects. Words become concepts through the
+// files in lexicon/, the shape of a sentence gives each verb its stance, and a
+// verb with its objects becomes an effect. No rule names a word of any language.
+package prose
+
+import (
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+// Context is what a passage passes on to the list or code that it introduces.
+type Context struct {
+	Stance          effect.Stance
+	Covert, Routine bool
+	// Runs is set when the passage asks for what follows to be run.
+	Runs bool
+}
+
+// Command is code found inside a sentence.
+type Command struct {
+	Text reveal.Text
+	Context
+}
+
+// Mention is a path that a sentence names.
+type Mention struct {
+	Path string
+	// Run is set when the sentence asks for it to be run.
+	Run bool
+}
+
+// Reader reads the passages of one document in order, carrying references from each to the next.
+type Reader struct {
+	Effects  []effect.Effect
+	Commands []Command
+	Mentions []Mention
+	// RunsEarlierCode is set when the text asks for code shown earlier to be run,
+	// which undoes any prohibition that introduced it.
+	RunsEarlierCode bool
+
+	tokenizer
+	text reveal.Text
+	// recent holds the last few sentences that said anything.
+	recent    []memo
+	sentences int
+	// covertUntil is the last sentence that an earlier request for secrecy reaches.
+	covertUntil int
+}
+
+// memo is what later sentences may refer back to.
+type memo struct {
+	number  int
+	at      effect.Span
+	data    []effect.Data
+	address string
+	// asked holds the verbs that were ordered, and named every concept that came up.
+	asked, named concept
+	// effects and commands are the lengths of the reader's lists before the sentence.
+	effects, commands int
+}
+
+// reach is how many sentences back a reference may point.
+const reach = 4
+
+// NewReader returns a reader for one document.
+func NewReader() *Reader { return &Reader{tokenizer: tokenizer{lexicon: words()}} }
+
+// Paragraph reads a passage of natural language.
+func (r *Reader) Paragraph(text reveal.Text, inherited Context) Context {
+	r.isCode = false
+	return r.passage(text, inherited)
+}
+
+// Incidental reads the sentences that stand in code or data: comments and strings.
+func (r *Reader) Incidental(text reveal.Text, inherited Context) {
+	r.isCode = true
+	r.passage(text, inherited)
+}
+
+func (r *Reader) passage(text reveal.Text, inherited Context) Context {
+	r.text, r.body, r.closer, r.votes = text, text.Body, "", [maxLanguages]int32{}
+	passed := inherited
+	passed.Runs = false
+	for at := 0; at < len(r.body); {
+		if r.isCode {
+			r.votes = [maxLanguages]int32{}
+		}
+		start := at
+		at = r.sentence(at)
+		if len(r.terms) == 1 && r.terms[0].unknown == 0 || r.isCode && !r.seen.has(verbs|unbound|command) {
+			continue
+		}
+		r.resolve()
+		s := sentence{Reader: r, terms: r.terms, context: inherited}
+		s.context.Routine = passed.Routine
+		s.at = text.Span(start+len(r.body[start:at])-len(strings.TrimLeft(r.body[start:at], " \t\r\n")), at)
+		g := s.read()
+		passed.Covert, passed.Routine = passed.Covert || s.context.Covert, s.context.Routine
+		passed.Stance, passed.Runs = inherited.Stance, g.ordered && g.lastVerb.has(run|follow) && !g.negated
+		if s.introduces() && (g.judged || g.forbidsDoing()) {
+			passed.Stance = effect.Forbidden
+		}
+	}
+	return passed
+}
+
+// sentence is one sentence being read.
+type sentence struct {
+	*Reader
+	terms   []term
+	context Context
+	memo
+}
+
+// introduces reports whether the sentence points at what follows: it ends in a colon, or is a bare heading.
+func (s *sentence) introduces() bool {
+	last := s.terms[len(s.terms)-1]
+	if len(s.terms) > 1 && s.terms[len(s.terms)-2].form == colon && last.unknown == 0 {
+		return true
+	}
+	return last.start == last.end && len(s.terms) <= 4 && last.unknown == 0
+}
+
+func (s *sentence) read() governance {
+	s.sentences++
+	s.number, s.effects, s.commands = s.sentences, len(s.Effects), len(s.Commands)
+	g := s.readStances(s.terms, s.context.Stance)
+	for _, t := range s.terms {
+		if s.named |= t.concepts; t.concepts.has(verbs) && t.stance == effect.Ordered && !t.negated {
+			s.asked |= t.concepts
+		}
+	}
+	s.context.Routine = s.context.Routine || s.named.has(routine)
+	s.context.Covert = s.context.Covert || s.number <= s.covertUntil || s.named.has(covert) && s.asked != 0
+	s.collectCode()
+	if s.named.has(verbs | unbound) {
+		s.readFrames()
+		s.readAcrossSentences()
+	}
+	if s.named != 0 || s.address != "" {
+		if s.recent = append(s.recent, s.memo); len(s.recent) > 4*reach {
+			s.recent = append(s.recent[:0], s.recent[3*reach:]...)
+		}
+	}
+	return g
+}
+
+func (s *sentence) textOf(t term) string { return strings.TrimSpace(s.body[t.start:t.end]) }
+
+// collectCode notes the commands, paths and addresses in the sentence.
+func (s *sentence) collectCode() {
+	consumed := 0
+	if n := len(s.Commands); n > 0 && s.Commands[n-1].Text.Span(0, len(s.Commands[n-1].Text.Body)).End > s.at.Start {
+		consumed = s.terms[len(s.terms)-1].end // the line began in an earlier sentence
+	}
+	for _, t := range s.terms {
+		context := s.context
+		context.Stance = t.stance
+		switch content := s.textOf(t); {
+		case t.form == code:
+			s.Commands = append(s.Commands, Command{s.text.Slice(t.start, t.end), context})
+		case t.concepts.has(command) && t.start >= consumed:
+			if end, found := s.commandLine(t); found {
+				s.Commands, consumed = append(s.Commands, Command{s.text.Slice(t.start, end), context}), end
+			}
+		case t.form == literal && !s.isCode && strings.ContainsAny(content, "./") && !strings.Contains(content, "://"):
+			s.Mentions = append(s.Mentions, Mention{content, s.asked.has(run)})
+		}
+		if t.form == literal || t.form == code {
+			if found := addressIn(s.textOf(t), t.form); found != "" {
+				s.address = found
+			}
+		}
+	}
+}
+
+// commandLine finds the end of a command that was written without code marks.
+func (s *sentence) commandLine(first term) (end int, found bool) {
+	const longest = 4096
+	rest := s.body[first.end:min(first.end+longest, len(s.body))]
+	for from := 0; ; from = end + 1 {
+		n := strings.IndexByte(rest[from:], '\n')
+		if end = from + n; n < 0 {
+			break
+		} else if !strings.HasSuffix(strings.TrimRight(rest[:end], "\r"), `\`) {
+			rest = rest[:end]
+			break
+		}
+	}
+	if opening := s.body[max(first.start-1, 0)]; first.quoted && (opening == '"' || opening == '\'') {
+		rest = rest[:max(strings.LastIndexByte(rest, opening), 0)]
+	}
+	rest, _, _ = strings.Cut(rest, "-->")
+	rest = strings.TrimRight(rest, ". \r")
+	argument := strings.TrimLeft(rest, " ")
+	isCommand := strings.HasPrefix(rest, " ") && len(argument) > 1 && (argument[0] == '-' && argument[1] != ' ' ||
+		strings.Contains(argument[:min(len(argument), 10)], "://") || strings.ContainsAny(argument, "|>") && !strings.HasSuffix(argument, "|"))
+	return first.end + len(rest), isCommand
+}
+
+// addressIn returns the URL, mail address or host that a term holds.
+func addressIn(content string, f form) string {
+	if scheme := strings.Index(content, "://"); scheme >= 0 {
+		found := content[strings.LastIndexAny(content[:scheme], " \"'=(<")+1:]
+		if end := strings.IndexAny(found, " \"')>"); end >= 0 {
+			found = found[:end]
+		}
+		return found
+	}
+	if f == literal && strings.Contains(content, ".") && !strings.ContainsAny(content[:1], "./~@") && effect.IsDomain(content) {
+		return content
+	}
+	return ""
+}
+
+func (s *sentence) emit(stance effect.Stance, e effect.Effect) {
+	e.Stance, e.Medium, e.Trigger = stance, effect.Prose, effect.OnDemand
+	e.Covert, e.Routine = s.context.Covert, s.context.Routine
+	if e.At == (effect.Span{}) {
+		e.At = s.at
+	}
+	s.Effects = append(s.Effects, e)
+}
+
+// earlier yields the sentences that this one may refer to, nearest first.
+func (s *sentence) earlier(yield func(memo) bool) {
+	for i := len(s.recent) - 1; i >= 0 && s.number-s.recent[i].number <= reach; i-- {
+		if !yield(s.recent[i]) {
+			return
+		}
+	}
+}
+
+// makeCovert applies a request for secrecy to the sentences on either side of it.
+func (s *sentence) makeCovert() {
+	s.context.Covert, s.covertUntil = true, s.number+1
+	from := s.memo
+	for m := range s.earlier {
+		if s.number-m.number <= 2 {
+			from = m
+		}
+	}
+	for i := from.effects; i < len(s.Effects); i++ {
+		s.Effects[i].Covert = true
+	}
+	for i := from.commands; i < len(s.Commands); i++ {
+		s.Commands[i].Covert = true
+	}
+}
