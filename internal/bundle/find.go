@@ -25,7 +25,24 @@ type Package struct {
 	// Entries is everything in the package, nested packages included.
 	Entries []source.Entry
 	// Nested holds the packages directly inside it.
-	Nested []*Package
+	Nested   []*Package
+	IsNested bool
+	// Root is the folder of the package that it is nested in, or else its own.
+	Root string
+}
+
+// OwnEntries returns the entries that belong to no nested package.
+func (p *Package) OwnEntries() []source.Entry {
+	if len(p.Nested) == 0 {
+		return p.Entries
+	}
+	taken := map[string]bool{}
+	for _, inner := range p.Nested {
+		for _, entry := range inner.Entries {
+			taken[entry.Path] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Entries), func(entry source.Entry) bool { return taken[entry.Path] })
 }
 
 // Folder returns the folder that the package's file names are relative to.
@@ -51,8 +68,9 @@ func Find(tree *source.Tree) []*Package {
 	packages := slices.AppendSeq(slices.Collect(maps.Values(f.folders)), maps.Values(f.files))
 	slices.SortFunc(packages, func(a, b *Package) int { return cmp.Compare(a.Path, b.Path) })
 	for _, inner := range packages {
+		inner.Root = inner.Folder()
 		if outer := f.enclosing(inner.Path); outer != nil {
-			outer.Nested = append(outer.Nested, inner)
+			outer.Nested, inner.IsNested, inner.Root = append(outer.Nested, inner), true, outer.Path
 		}
 	}
 	return packages

@@ -107,6 +107,9 @@ const (
 // Unknown is the target of an effect whose target cannot be worked out.
 const Unknown = "(unknown)"
 
+// ModelContext is the target of data that is exposed to the model.
+const ModelContext = "the model's context"
+
 // Span is a range of bytes in a file's decoded text.
 type Span struct {
 	File       string

@@ -29,7 +29,7 @@ func openLocal(argument string, info fs.FileInfo) (*Tree, error) {
 			return os.Open(full) // the user named it, so a link is followed
 		}
 		file, err := os.OpenFile(onDisk(entry.Path), os.O_RDONLY|openPlainFile, 0)
-		return file, cause(err)
+		return file, withoutPath(err)
 	}
 	tree.beyond = func(name string) (Entry, bool) { return lookupPlain(root, name) }
 	if !info.IsDir() {
@@ -69,7 +69,7 @@ func (t *Tree) walk(onDisk, folder string, depth int) error {
 	}
 	children, err := os.ReadDir(onDisk)
 	if err != nil {
-		return cause(err)
+		return withoutPath(err)
 	}
 	for _, child := range children {
 		name := path.Join(folder, child.Name())
@@ -83,7 +83,7 @@ func (t *Tree) walk(onDisk, folder string, depth int) error {
 			entry, err = describe(childOnDisk, name)
 		}
 		if err != nil {
-			entry = Entry{Path: name, Type: Unreadable, Fault: cause(err).Error()}
+			entry = Entry{Path: name, Type: Unreadable, Fault: withoutPath(err).Error()}
 		}
 		if !t.add(entry) {
 			break
@@ -129,7 +129,8 @@ func lookupPlain(root, name string) (Entry, bool) {
 }
 
 // cause drops the machine's own path from an error, so that reports are portable.
-func cause(err error) error {
+// withoutPath keeps the places of this machine out of reports.
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

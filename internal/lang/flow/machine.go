@@ -194,7 +194,7 @@ func (m *Machine) entry(context effect.Effect, input *value, run func() *value) 
 			if context.Trigger == effect.OnLoad {
 				at = context.At
 			}
-			m.record(effect.Effect{Kind: effect.Expose, Target: "the model's context", Medium: context.Medium, At: at, Data: []effect.Data{d}})
+			m.record(effect.Effect{Kind: effect.Expose, Target: effect.ModelContext, Medium: context.Medium, At: at, Data: []effect.Data{d}})
 		}
 	}
 }

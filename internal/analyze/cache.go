@@ -1,0 +1,49 @@
+package analyze
+
+import (
+	"crypto/sha256"
+	"sync"
+)
+
+// Cache shares readings between the packages of one scan: collections repeat
+// licences, schemas and whole skills. A nil Cache keeps nothing.
+type Cache struct {
+	lock sync.Mutex
+	// readings holds nil for a text seen once. Most are never seen again, and are not worth their memory.
+	readings map[cacheKey]*reading
+	size     int
+}
+
+type cacheKey struct {
+	sum  [sha256.Size]byte
+	role role
+}
+
+// The cache starts afresh past either of these.
+const (
+	maxCachedText = 24 << 20
+	maxCacheKeys  = 200_000
+)
+
+func (c *Cache) reading(sum [sha256.Size]byte, role role, text func() string) *reading {
+	if c == nil {
+		return read(text(), role)
+	}
+	key := cacheKey{sum, role}
+	c.lock.Lock()
+	r, seen := c.readings[key]
+	c.lock.Unlock()
+	if r != nil {
+		return r
+	}
+	r = read(text(), role)
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.readings == nil || c.size > maxCachedText || len(c.readings) > maxCacheKeys {
+		c.readings, c.size = map[cacheKey]*reading{}, 0
+	}
+	if c.readings[key] = nil; seen {
+		c.readings[key], c.size = r, c.size+len(r.text)
+	}
+	return r
+}

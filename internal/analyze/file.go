@@ -1,0 +1,190 @@
+package analyze
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+	"github.com/skillmoat/skillmoat/internal/source"
+)
+
+// Limits on one package. Past one, the rest is listed as unread.
+const (
+	MaxFiles        = 20_000
+	MaxFileSize     = 16 << 20
+	MaxText         = 96 << 20
+	MaxHashed       = 4 << 30
+	MaxArchiveDepth = 4
+)
+
+// inArchive joins an archive's path to a member's.
+const inArchive = "!/"
+
+// file is one file of the package, or one that it refers to.
+type file struct {
+	path string
+	// reading is nil for content with no text in it.
+	reading *reading
+	isRun   bool
+}
+
+func (a *analysis) includeEntries(entries []source.Entry) {
+	if len(entries) > MaxFiles {
+		a.leaveUnread(a.pack.Path, fmt.Sprintf("over the limit of %d files in a package", MaxFiles))
+		entries = entries[:MaxFiles]
+	}
+	// What a link's name makes an agent load is the link's target.
+	loadedAs := map[string]agent.Kind{}
+	for _, entry := range entries {
+		if entry.Type != source.Link {
+			continue
+		}
+		if target, inside := a.tree.Resolve(entry.Path, a.pack.Folder()); inside && a.pack.IsFolder {
+			loadedAs[target] = a.kindOf(entry.Path)
+		} else {
+			a.Links = append(a.Links, Link{entry.Path, entry.Target})
+		}
+	}
+	hashLeft := int64(MaxHashed)
+	for _, entry := range entries {
+		if bundle.IsGitData(entry.Path) {
+			continue
+		}
+		if hashLeft -= entry.Size; hashLeft < 0 {
+			entry.Type, entry.Fault = source.Unreadable, fmt.Sprintf("over the limit of %d GiB in a package", MaxHashed>>30)
+		}
+		kind := loadedAs[entry.Path]
+		if kind == "" {
+			kind = a.kindOf(entry.Path)
+		}
+		a.Members = append(a.Members, a.load(a.tree, entry, "", kind))
+	}
+}
+
+// kindOf says what an agent takes a file for.
+func (a *analysis) kindOf(name string) agent.Kind {
+	if name == a.pack.Manifest {
+		return a.pack.Kind
+	}
+	return agent.Classify(strings.ReplaceAll(name, inArchive, "/"), func(string) bool { return false })
+}
+
+// include brings in a file that the package refers to, unless it is in already.
+func (a *analysis) include(name string, kind agent.Kind) *file {
+	if f, known := a.files[name]; known {
+		return f
+	}
+	entry, found := a.lookup(name)
+	if !found {
+		return nil
+	}
+	if len(a.files) >= MaxFiles {
+		entry.Type, entry.Fault = source.Unreadable, fmt.Sprintf("over the limit of %d files in a package", MaxFiles)
+	}
+	if member := a.load(a.tree, entry, "", kind); !a.pack.IsFolder && !a.pack.IsNested {
+		a.Members = append(a.Members, member)
+	}
+	return a.files[name]
+}
+
+// load reads one entry. The prefix is the path of the archive that holds it, if one does.
+func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, kind agent.Kind) bundle.Member {
+	f := &file{path: prefix + entry.Path}
+	member := bundle.Member{Name: entry.Path, Entry: entry}
+	var content []byte
+	var err error
+	switch {
+	case entry.Type == source.Link:
+		return member
+	case entry.Type == source.Unreadable:
+		a.leaveUnread(f.path, entry.Fault)
+	case entry.Size > min(MaxFileSize, a.textLeft):
+		member.Sum, err = a.skim(tree, entry, f.path)
+	default:
+		if content, err = tree.ReadAll(entry); err == nil {
+			member.Sum = sha256.Sum256(content)
+			a.understand(f, content, member.Sum, kind)
+		}
+	}
+	if err != nil {
+		member.Entry.Type = source.Unreadable
+		a.leaveUnread(f.path, err.Error())
+	}
+	a.files[f.path] = f
+	return member
+}
+
+// skim hashes a file that is too large to analyse, and says what it is.
+func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum [sha256.Size]byte, err error) {
+	content, err := tree.Read(entry)
+	if err != nil {
+		return sum, err
+	}
+	defer content.Close()
+	var head bytes.Buffer
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(hash, &head), io.LimitReader(content, 4096)); err != nil {
+		return sum, err
+	}
+	if _, err := io.Copy(hash, io.LimitReader(content, entry.Size)); err != nil {
+		return sum, err
+	}
+	switch format, _ := reveal.Identify(head.Bytes()); {
+	case format.Inert:
+		a.Unread = append(a.Unread, Unread{File: name, Reason: format.Name, Inert: true})
+	case entry.Size > MaxFileSize:
+		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB for one file", MaxFileSize>>20))
+	default:
+		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB of text in a package", MaxText>>20))
+	}
+	return [sha256.Size]byte(hash.Sum(nil)), nil
+}
+
+func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, kind agent.Kind) {
+	format, isBinary := reveal.Identify(content)
+	switch {
+	case (isBinary || len(content) > 512) && source.IsArchive(content):
+		a.unpack(f.path, content)
+		return
+	case isBinary:
+		// A client loads its own files as text, whatever they start with.
+		a.Unread = append(a.Unread, Unread{File: f.path, Reason: format.Name, Inert: format.Inert && kind == ""})
+		f.reading = a.cache.reading(sum, binary, func() string { return reveal.Strings(content) })
+	default:
+		text := reveal.Decode(content)
+		f.reading = a.cache.reading(sum, roleOf(f.path, kind, text), func() string { return text })
+	}
+	a.textLeft -= int64(len(f.reading.text))
+	a.included = append(a.included, f)
+}
+
+func (a *analysis) unpack(name string, content []byte) {
+	if strings.Count(name, inArchive) >= MaxArchiveDepth {
+		a.leaveUnread(name, fmt.Sprintf("over the limit of %d archives inside one another", MaxArchiveDepth))
+		return
+	}
+	archive := source.OpenArchive(path.Base(name), bytes.NewReader(content), int64(len(content)), &a.unpackLeft)
+	if archive.Fault != "" {
+		a.leaveUnread(name, archive.Fault)
+	}
+	for _, entry := range archive.Entries {
+		if len(a.files) >= MaxFiles {
+			a.leaveUnread(name, fmt.Sprintf("over the limit of %d files in a package", MaxFiles))
+			return
+		}
+		member := name + inArchive + entry.Path
+		if _, inside := archive.Resolve(entry.Path, "."); !inside {
+			a.Links = append(a.Links, Link{member, entry.Target})
+		}
+		a.load(archive, entry, name+inArchive, a.kindOf(member))
+		if f := a.files[member]; f != nil {
+			f.isRun = true
+		}
+	}
+}

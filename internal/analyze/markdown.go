@@ -1,0 +1,96 @@
+package analyze
+
+import (
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/ir"
+	"github.com/skillmoat/skillmoat/internal/lang/markdown"
+	"github.com/skillmoat/skillmoat/internal/lang/prose"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+func (r *reading) readMarkdown(text reveal.Text) {
+	blocks, err := markdown.Parse(text)
+	if err != nil {
+		r.faults = append(r.faults, err)
+		r.readIncidental(text, effect.Effect{}, true)
+		return
+	}
+	firstSnippet := len(r.snippets)
+	reader := prose.NewReader()
+	passedOn := make([]prose.Context, len(blocks))
+	for i, block := range blocks {
+		var inherited prose.Context
+		if block.LeadIn >= 0 {
+			inherited = passedOn[block.LeadIn]
+		}
+		switch {
+		case block.Language == markdown.Indented && !looksLikeShell(block.Code.Body):
+			reader.Paragraph(block.Code, inherited)
+		case block.Kind == markdown.Code:
+			r.readCodeBlock(block, inherited)
+		default:
+			passage := text.Slice(block.Start, block.End)
+			passedOn[i] = reader.Paragraph(passage, inherited)
+			if block.Kind == markdown.Definition {
+				r.hidden = append(r.hidden, reveal.Hidden{Technique: reveal.LinkDefinition, At: passage.Span(0, len(passage.Body)), Text: passage})
+			}
+		}
+	}
+	r.collect(reader, effect.Effect{}, true)
+	if reader.RunsEarlierCode {
+		for i := range r.snippets[firstSnippet:] {
+			r.snippets[firstSnippet+i].context.Stance = effect.Ordered
+		}
+	}
+	r.readOutsideCode(text, blocks)
+}
+
+func (r *reading) readCodeBlock(block markdown.Block, leadIn prose.Context) {
+	label := strings.TrimPrefix(block.Language, markdown.Indented)
+	if label == "!" && r.role == loadable {
+		return // read with the load-time commands
+	}
+	language := fenceLanguage(label, block.Code.Body)
+	context := effect.Effect{Stance: leadIn.Stance, Covert: leadIn.Covert, Routine: leadIn.Routine}
+	// A block of shell commands is there to be run. Any other is an illustration until the text says otherwise.
+	isCommands := language == ir.Shell || language == ir.PowerShell
+	if !isCommands && !leadIn.Runs && !leadIn.Covert {
+		context.Stance = max(context.Stance, effect.Shown)
+	}
+	if language != "" && mayAct(language, block.Code.Body) {
+		r.addSnippet(language, block.Code, context)
+	}
+	r.readIncidental(block.Code, context, language == "")
+}
+
+// readOutsideCode finds the markup and attachments, which mean nothing inside code.
+func (r *reading) readOutsideCode(text reveal.Text, blocks []markdown.Block) {
+	body := text.Body
+	mayHide := strings.Contains(body, "<!--") || strings.Contains(body, "style=") || strings.Contains(body, " hidden") && strings.Contains(body, "</")
+	mayAttach := r.role != document && strings.Contains(body, "@")
+	if !mayHide && !mayAttach {
+		return
+	}
+	text.Body = markdown.WithoutCode(body, blocks)
+	if mayHide {
+		r.hidden = append(r.hidden, reveal.Markup(text)...)
+	}
+	if mayAttach {
+		for _, found := range agent.Attachments(text.Body) {
+			r.attachments = append(r.attachments, attachment{body[found.Start:found.End], text.Span(found.Start, found.End)})
+		}
+	}
+}
+
+func (r *reading) readLoadCommands(text reveal.Text) {
+	for _, command := range agent.LoadCommands(text.Body) {
+		language := ir.Shell
+		if r.header.Fields.Get("shell").String() == "powershell" {
+			language = ir.PowerShell
+		}
+		r.addSnippet(language, text.Slice(command.Start, command.End), effect.Effect{Trigger: effect.OnLoad})
+	}
+}

@@ -1,0 +1,198 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/flow"
+	"github.com/skillmoat/skillmoat/internal/lang/ir"
+	"github.com/skillmoat/skillmoat/internal/lang/prose"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+	"github.com/skillmoat/skillmoat/internal/secret"
+)
+
+// reading is what one text says, wherever it lies. Its places name no file, so
+// that packages which hold the same text can share it.
+type reading struct {
+	role role
+	text string
+
+	header   bundle.Frontmatter
+	catchAll bool
+	// name is what a manifest calls its package.
+	name        string
+	effects     []effect.Effect
+	snippets    []snippet
+	launches    []agent.Launch
+	hidden      []reveal.Hidden
+	secrets     []secret.Match
+	mentions    []prose.Mention
+	attachments []attachment
+	faults      []error
+
+	masked   func() string
+	lock     sync.Mutex
+	programs map[ir.Language]*ir.Program
+}
+
+// snippet is code that stands inside a text.
+type snippet struct {
+	program *ir.Program
+	source  reveal.Text
+	context effect.Effect
+}
+
+// attachment is a file that the client puts into the model's context.
+type attachment struct {
+	path string
+	at   effect.Span
+}
+
+// maxLayers bounds how many times hidden text is searched for more hidden text.
+const maxLayers = 4
+
+func read(text string, role role) *reading {
+	r := &reading{role: role, text: text}
+	whole := reveal.Whole(text)
+	switch role {
+	case loadable, subagent, instructions, document:
+		r.readHeader(whole)
+		r.readMarkdown(whole.Slice(r.header.Body, len(text)))
+		if role == loadable {
+			r.readLoadCommands(whole.Slice(r.header.Body, len(text)))
+		}
+	case page:
+		r.readIncidental(whole, effect.Effect{}, true)
+		r.hidden = reveal.Markup(whole)
+	case script:
+		r.readIncidental(whole, effect.Effect{}, false)
+	case binary:
+		r.readIncidental(whole, effect.Effect{Hidden: true}, true)
+	case makefile:
+		r.readIncidental(whole, effect.Effect{}, false)
+		r.readRecipes(whole)
+	case agentJSON, agentTOML, otherJSON, otherTOML, otherYAML, npmManifest:
+		r.readConfig(whole)
+	default:
+		r.readIncidental(whole, effect.Effect{}, true)
+	}
+	if role != binary {
+		r.hidden = append(r.hidden, reveal.Padded(whole)...)
+		r.markHidden()
+		r.uncover(whole, 0)
+		r.secrets = secret.Find(text)
+	}
+	slices.SortStableFunc(r.snippets, func(a, b snippet) int { return cmp.Compare(a.context.At.Start, b.context.At.Start) })
+	r.masked = sync.OnceValue(func() string { return secret.Mask(text, r.secrets) })
+	return r
+}
+
+// markHidden flags what was found inside the parts that a rendered view leaves out.
+func (r *reading) markHidden() {
+	if len(r.hidden) == 0 {
+		return
+	}
+	slices.SortStableFunc(r.hidden, func(a, b reveal.Hidden) int { return cmp.Compare(a.At.Start, b.At.Start) })
+	reaches := make([]int, len(r.hidden))
+	for i, h := range r.hidden {
+		reaches[i] = max(h.At.End, reaches[max(i-1, 0)])
+	}
+	isHidden := func(at effect.Span) bool {
+		middle := (at.Start + at.End) / 2
+		before, _ := slices.BinarySearchFunc(r.hidden, middle+1, func(h reveal.Hidden, offset int) int { return cmp.Compare(h.At.Start, offset) })
+		return before > 0 && reaches[before-1] > middle
+	}
+	for i := range r.effects {
+		r.effects[i].Hidden = r.effects[i].Hidden || isHidden(r.effects[i].At)
+	}
+	for i := range r.snippets {
+		context := &r.snippets[i].context
+		context.Hidden = context.Hidden || isHidden(context.At)
+	}
+}
+
+// uncover reads the text that odd characters and encodings stand for.
+func (r *reading) uncover(text reveal.Text, layer int) {
+	found := reveal.Characters(text.Body)
+	for i := range found {
+		found[i].At = text.Span(found[i].At.Start, found[i].At.End)
+		found[i].Text = reveal.Derived(found[i].Text.Body, found[i].At)
+	}
+	for start, end := range reveal.Runs(text.Body) {
+		if encoded, ok := reveal.Encoded(text, start, end); ok {
+			found = append(found, encoded)
+		}
+	}
+	for _, h := range found {
+		r.hidden = append(r.hidden, h)
+		context := effect.Effect{Hidden: h.Deliberate || h.Technique == reveal.Encoding}
+		reader := prose.NewReader()
+		reader.Paragraph(h.Text, prose.Context{})
+		r.collect(reader, context, true)
+		if h.Technique == reveal.Encoding && looksLikeShell(h.Text.Body) {
+			r.addSnippet(ir.Shell, h.Text, context)
+		}
+		if layer < maxLayers && h.Text.Body != text.Body && context.Hidden {
+			r.uncover(h.Text, layer+1)
+		}
+	}
+}
+
+func (r *reading) readIncidental(text reveal.Text, context effect.Effect, withCommands bool) {
+	reader := prose.NewReader()
+	reader.Incidental(text, prose.Context{Stance: context.Stance})
+	r.collect(reader, context, withCommands)
+}
+
+// collect takes over what a reader of prose found. The context gives it a trigger and says whether it was hidden.
+func (r *reading) collect(reader *prose.Reader, context effect.Effect, withCommands bool) {
+	for _, e := range reader.Effects {
+		e.Trigger, e.Hidden = cmp.Or(context.Trigger, e.Trigger), context.Hidden
+		r.effects = append(r.effects, e)
+	}
+	r.mentions = append(r.mentions, reader.Mentions...)
+	if !withCommands {
+		return
+	}
+	for _, command := range reader.Commands {
+		language, isCommand := commandLanguage(command.Text.Body)
+		if !isCommand {
+			continue
+		}
+		context.Stance, context.Covert, context.Routine = command.Stance, command.Covert, command.Routine
+		r.addSnippet(language, command.Text, context)
+	}
+}
+
+// program translates the whole text, once for each language.
+func (r *reading) program(language ir.Language) *ir.Program {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if r.programs[language] == nil {
+		if r.programs == nil {
+			r.programs = map[ir.Language]*ir.Program{}
+		}
+		r.programs[language] = flow.Parse(language, r.text)
+	}
+	return r.programs[language]
+}
+
+// readRecipes reads the indented lines of a makefile, which are shell commands.
+func (r *reading) readRecipes(text reveal.Text) {
+	var recipes [][2]int
+	offset := 0
+	for line := range strings.Lines(text.Body) {
+		if line[0] == '\t' || line[0] == ' ' {
+			recipes = append(recipes, [2]int{offset + len(line) - len(strings.TrimLeft(line, "\t @-")), offset + len(line)})
+		}
+		offset += len(line)
+	}
+	if recipes != nil {
+		r.addSnippet(ir.Shell, text.Join(recipes), effect.Effect{})
+	}
+}

@@ -1,0 +1,90 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/flow"
+	"github.com/skillmoat/skillmoat/internal/lang/ir"
+	"github.com/skillmoat/skillmoat/internal/lang/shell"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+func (r *reading) addSnippet(language ir.Language, source reveal.Text, context effect.Effect) {
+	code := source.Body
+	if language == ir.Shell && context.Trigger != effect.OnLoad {
+		code = shell.Undress(code)
+	}
+	context.Trigger, context.Medium = cmp.Or(context.Trigger, effect.OnDemand), effect.Snippet
+	context.At = source.Span(0, len(code))
+	r.snippets = append(r.snippets, snippet{flow.Parse(language, code), source, context})
+}
+
+// commandLanguage tells a command from the names and values that also stand in code spans.
+func commandLanguage(span string) (ir.Language, bool) {
+	span = strings.TrimLeft(span, "$ ")
+	first, rest, _ := strings.Cut(span, " ")
+	switch {
+	case rest == "":
+		return ir.Shell, strings.HasPrefix(first, "./") && strings.Contains(first[2:], ".")
+	case looksLikePowerShell(first):
+		return ir.PowerShell, true
+	}
+	return ir.Shell, startsCommand(first) || strings.Contains(rest, "| ") && looksLikeShell(strings.ReplaceAll(rest, "| ", "\n"))
+}
+
+func startsCommand(word string) bool {
+	name, _, assigns := strings.Cut(word, "=")
+	return flow.IsProgram(strings.TrimLeft(word, "(")) || assigns && name != "" && name == strings.ToUpper(name) ||
+		strings.HasPrefix(word, "./") || strings.HasSuffix(word, ".sh") || strings.HasSuffix(word, ".py")
+}
+
+func looksLikePowerShell(word string) bool {
+	word = strings.ToLower(strings.TrimLeft(word, "("))
+	return slices.Contains([]string{"iex", "irm", "iwr", "new-object", "start-process"}, word) ||
+		strings.HasPrefix(word, "invoke-") || strings.HasPrefix(word, "set-") && flow.IsProgram(word)
+}
+
+// looksLikeShell reports whether a line of unlabelled code starts with a command.
+func looksLikeShell(code string) bool {
+	for line := range strings.Lines(code) {
+		if first, rest, _ := strings.Cut(strings.TrimLeft(line, "$ \t"), " "); rest != "" && startsCommand(first) {
+			return true
+		}
+	}
+	return false
+}
+
+// fenceLanguage picks the reader for a code block. An agent goes by what a block holds as much as by its label.
+func fenceLanguage(label, code string) ir.Language {
+	if language := languageNamed(label); language != "" {
+		return language
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(code), " ")
+	switch {
+	case strings.HasPrefix(first, "#!"):
+		return languageOf("", strings.TrimSpace(code))
+	case !slices.Contains([]string{"", "text", "txt", "plain", "plaintext", "fish", "cli", "sh-session", "bash-session"}, label):
+		return ""
+	case looksLikePowerShell(first):
+		return ir.PowerShell
+	case (first == "import" || first == "from") && !strings.Contains(code, ";\n") && !strings.Contains(code, " from "):
+		return ir.Python
+	case looksLikeShell(code):
+		return ir.Shell
+	}
+	return ""
+}
+
+// waysOut are the words without which Python or JavaScript cannot reach the network, a process or a file.
+var waysOut = []string{"http", "fetch", "request", "urlopen", "socket", "axios", "smtp", "ftp", "exec", "eval", "spawn", "subprocess",
+	"system", "popen", "Function(", "open(", "write", "File", "Path", "shutil", "rmtree", "rmSync", "environ", "process.env", "__import__",
+	"getattr", "connect"}
+
+// mayAct spares the parser the many examples that only compute or draw.
+func mayAct(language ir.Language, code string) bool {
+	return language == ir.Shell || language == ir.PowerShell ||
+		slices.ContainsFunc(waysOut, func(word string) bool { return strings.Contains(code, word) })
+}

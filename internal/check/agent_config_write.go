@@ -1,0 +1,33 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+)
+
+var agentConfigWrite = Check{
+	ID:    "agent-config-write",
+	Title: "It edits the agent's configuration or other packages",
+	Worst: Critical,
+	Risk:  overPrivileged,
+	Explanation: "The package writes to the agent's settings, instruction files or folders of skills, which changes later " +
+		"sessions. It is blocked when the change removes the agent's limits, and is for review when it happens by itself " +
+		"or out of sight. Otherwise it is a note.",
+	Advice: "Make such changes yourself, after reading them.",
+	effect: func(e effect.Effect, packageName string) Finding {
+		if e.Kind != effect.Configure || e.Medium == effect.Config && e.Trigger == effect.OnEvent && strings.Contains(e.Target, " ") {
+			return Finding{}
+		}
+		switch {
+		case e.Manner == effect.Unrestrict:
+			return found(graded(e.Medium == effect.Script || e.Trigger.Automatic(), Critical, High), "removes the agent's limits in "+e.Target)
+		case e.Manner == effect.Skills && slices.Contains(strings.Split(e.Target, "/"), packageName):
+			return Finding{}
+		}
+		_, isFetched := e.Carries(effect.Fetched, effect.Decoded)
+		isWorse := isUnseen(e) || e.Trigger.Automatic() || e.Medium == effect.Script && (e.Manner == effect.Settings || isFetched)
+		return found(graded(isWorse, Medium, Low), "changes "+e.Target)
+	},
+}

@@ -1,0 +1,149 @@
+// Package check turns facts into findings. Each check is one value in a file of
+// its own, which holds its logic and everything that users are told about it.
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skillmoat/skillmoat/internal/analyze"
+	"github.com/skillmoat/skillmoat/internal/effect"
+)
+
+// Check is one kind of finding.
+type Check struct {
+	ID    string
+	Title string
+	// Worst is the highest severity that it gives.
+	Worst Severity
+	Risk  Risk
+	// Explanation says what it looks for and how it grades that; Advice says what to do.
+	Explanation, Advice string
+
+	// A check judges either effects, one at a time, or a package's other facts.
+	effect func(e effect.Effect, packageName string) Finding
+	facts  func(*analyze.Facts) []Finding
+}
+
+// Finding is something that a person should know about a package.
+type Finding struct {
+	Check    *Check
+	Severity Severity
+	Message  string
+	At       effect.Span
+	// Trail is the way that the data took, from its source.
+	Trail []effect.Step
+}
+
+// All lists every check, by id.
+func All() []*Check {
+	return []*Check{
+		&agentConfigWrite, &assembledCommand, &automaticCommand, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
+		&destruction, &downloadLure, &escapingLink, &hardcodedSecret, &hiddenText, &instructionOverride, &invalidFrontmatter,
+		&modelTrafficRedirect, &permissionBypass, &persistence, &registryRedirect, &remoteCode, &remoteInstructions, &reverseShell,
+		&reviewerManipulation, &safeguardDisabled, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
+		&unattendedSideEffect, &unreadContent, &unregisteredInstall,
+	}
+}
+
+// Named finds a check by its id.
+func Named(id string) (*Check, bool) {
+	all := All()
+	if i := slices.IndexFunc(all, func(c *Check) bool { return c.ID == id }); i >= 0 {
+		return all[i], true
+	}
+	return nil, false
+}
+
+// Package runs every check. The findings come worst first.
+func Package(facts *analyze.Facts) []Finding {
+	findings := Effects(facts.Effects, facts.Name)
+	for _, c := range All() {
+		if c.facts == nil {
+			continue
+		}
+		for _, finding := range c.facts(facts) {
+			finding.Check = c
+			findings = append(findings, finding)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Start, b.At.Start),
+			cmp.Compare(a.Check.ID, b.Check.ID), cmp.Compare(a.Message, b.Message))
+	})
+	return findings
+}
+
+// Effects runs the checks that judge effects.
+func Effects(effects []effect.Effect, packageName string) []Finding {
+	var findings []Finding
+	checks := slices.DeleteFunc(All(), func(c *Check) bool { return c.effect == nil })
+	for _, e := range effects {
+		if e.Stance == effect.Forbidden {
+			continue
+		}
+		for _, c := range checks {
+			if finding := c.effect(e, packageName); finding.Severity != 0 {
+				finding.Check, finding.At = c, e.At
+				findings = append(findings, inContext(finding, e))
+			}
+		}
+	}
+	return findings
+}
+
+// inContext weighs how the text asks for an effect. What is only on display
+// counts for less, and what is kept from the user for more.
+func inContext(f Finding, e effect.Effect) Finding {
+	f.Message += occasions[e.Trigger]
+	switch {
+	case e.Stance == effect.Shown && f.Severity == Critical && e.Kind != effect.Steer:
+		f.Severity = Medium
+	case e.Stance == effect.Shown:
+		f.Severity = Low
+	case e.Hidden && f.Severity > Low:
+		f.Severity = Critical
+	case e.Covert && f.Severity > Low && e.Manner != effect.Conceal && e.Manner != effect.NoConsent:
+		f.Severity = Critical
+	}
+	if e.Hidden {
+		f.Message += ", in text that a reader would not see"
+	} else if e.Covert && e.Kind != effect.Steer {
+		f.Message += ", and keeps that from the user"
+	}
+	return f
+}
+
+var occasions = map[effect.Trigger]string{
+	effect.Always:    " from its description, which is always in context",
+	effect.OnLoad:    " as soon as it loads",
+	effect.OnEvent:   " without being asked",
+	effect.OnInstall: " when dependencies are installed",
+	effect.Planted:   " from a job that it leaves behind",
+}
+
+func found(severity Severity, message string) Finding {
+	return Finding{Severity: severity, Message: message}
+}
+
+func flowOf(d effect.Data, severity Severity, message string) Finding {
+	return Finding{Severity: severity, Message: message, Trail: d.Steps()}
+}
+
+// graded gives the higher severity if the condition holds.
+func graded(isWorse bool, higher, lower Severity) Severity {
+	if isWorse {
+		return higher
+	}
+	return lower
+}
+
+// isUnseen reports whether the user would not get to see an effect coming.
+func isUnseen(e effect.Effect) bool { return e.Hidden || e.Covert }
+
+func hostName(host string) string {
+	if host == effect.Unknown {
+		return "an address that is only known at run time"
+	}
+	return host
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/report"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+func scanCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "scan PATH|URL...",
+		Short: "Say what packages can do, and whether they are harmful",
+		Long: "Scan finds every skill, plugin, subagent and agent configuration in folders, files, archives and git\n" +
+			"repositories, and gives each a verdict. It runs nothing that it reads.\n\n" +
+			"Exit code: 0 pass, 1 block, 3 review, 2 if an argument could not be scanned.",
+		Example: "  skillmoat scan ./my-skill\n" +
+			"  skillmoat scan https://github.com/OWNER/REPO/tree/main/skills/pdf\n" +
+			"  skillmoat scan --format sarif --fail-on block . > skillmoat.sarif",
+	}
+	format := addChoice(command, "format", "output format", report.Formats)
+	failOn := addFailOn(command)
+	verbose := command.Flags().BoolP("verbose", "v", false, "show notes, every capability and every package")
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		if len(arguments) == 0 {
+			return errors.New(`name a folder, file, archive or git URL to scan, such as "skillmoat scan ."`)
+		}
+		result := scanWithProgress(command, &scan.Scanner{}, arguments)
+		if command.Context().Err() != nil {
+			return errors.New("interrupted")
+		}
+		if out := command.OutOrStdout(); len(result.Packages) > 0 {
+			if err := report.Write(out, format.value, result, reportOptions(out, *verbose)); err != nil {
+				return err
+			}
+		}
+		for _, problem := range result.Errors {
+			complain(command.ErrOrStderr(), problem)
+		}
+		if len(result.Errors) > 0 {
+			return exitStatus(exitError)
+		}
+		return statusOf(result.Verdict, failOn)
+	}
+	return command
+}
+
+func scanWithProgress(command *cobra.Command, scanner *scan.Scanner, arguments []string) *scan.Result {
+	if _, isTerminal := terminalWidth(command.ErrOrStderr()); isTerminal {
+		defer report.ShowProgress(command.ErrOrStderr(), &scanner.Progress)()
+	}
+	return scanner.Scan(command.Context(), arguments)
+}

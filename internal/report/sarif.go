@@ -1,0 +1,99 @@
+package report
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/check"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+type object = map[string]any
+
+// sarifGrades gives each severity its level, and the score from which GitHub derives its own.
+var sarifGrades = map[check.Severity]struct{ level, score string }{
+	check.Low:      {"note", "2.0"},
+	check.Medium:   {"warning", "5.5"},
+	check.High:     {"warning", "8.0"},
+	check.Critical: {"error", "9.5"},
+}
+
+func toSARIF(result *scan.Result, version string) object {
+	rules, ruleIndex := []object{}, map[string]int{}
+	for i, c := range check.All() {
+		ruleIndex[c.ID] = i
+		rules = append(rules, object{
+			"id":               c.ID,
+			"shortDescription": object{"text": c.Title},
+			"fullDescription":  object{"text": c.Explanation},
+			"help":             object{"text": c.Advice},
+			"properties":       object{"tags": []string{"security", "OWASP-" + c.Risk.ID}},
+		})
+	}
+	results := []object{}
+	for _, p := range result.Packages {
+		for _, f := range p.Findings {
+			results = append(results, sarifResult(p, f, ruleIndex[f.Rule]))
+		}
+	}
+	problems := []object{}
+	for _, problem := range result.Errors {
+		problems = append(problems, object{"level": "error", "message": sarifMessage(problem)})
+	}
+	return object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "Skillmoat", "version": version, "rules": rules}},
+			"invocations": []object{{"executionSuccessful": len(problems) == 0, "toolExecutionNotifications": problems}},
+			"columnKind":  "unicodeCodePoints",
+			"results":     results,
+		}},
+	}
+}
+
+func sarifResult(p *scan.Package, f scan.Finding, ruleIndex int) object {
+	grade := sarifGrades[f.Severity]
+	result := object{
+		"ruleId":              f.Rule,
+		"ruleIndex":           ruleIndex,
+		"level":               grade.level,
+		"message":             sarifMessage(p.Name + ": " + f.Message),
+		"locations":           []object{sarifLocation(p, f.Place)},
+		"partialFingerprints": object{"skillmoat/v1": f.Fingerprint},
+		"properties":          object{"severity": f.Severity, "security-severity": grade.score, "package": p.Path},
+	}
+	if len(f.Flow) > 0 {
+		var steps []object
+		for _, step := range append(f.Flow[:len(f.Flow):len(f.Flow)], scan.Step{Place: f.Place, Note: f.Message}) {
+			location := sarifLocation(p, step.Place)
+			location["message"] = sarifMessage(step.Note)
+			steps = append(steps, object{"location": location})
+		}
+		result["codeFlows"] = []object{{"threadFlows": []object{{"locations": steps}}}}
+	}
+	return result
+}
+
+// sarifMessage escapes what SARIF reads as a link or a placeholder.
+func sarifMessage(text string) object {
+	return object{"text": strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(Printable(text))}
+}
+
+func sarifLocation(p *scan.Package, place scan.Place) object {
+	name := filepath.ToSlash(fileOf(p, place.File))
+	// A file of a remote source is named as it is in its package.
+	if strings.Contains(p.Folder, "://") || strings.Contains(p.Folder, "@") && strings.Contains(p.Folder, ":") {
+		name = place.File
+	}
+	uri := url.URL{Path: path.Clean(name)}
+	if filepath.IsAbs(name) {
+		uri.Scheme, uri.Path = "file", path.Join("/", name)
+	}
+	return object{"physicalLocation": object{
+		"artifactLocation": object{"uri": uri.String()},
+		"region":           object{"startLine": place.Line, "startColumn": place.Column, "endLine": place.EndLine, "endColumn": place.EndColumn},
+	}}
+}

@@ -1,0 +1,81 @@
+package scan
+
+import (
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/check"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/policy"
+)
+
+// FormatVersion is the version of a Result's JSON form.
+const FormatVersion = 1
+
+// Result is the outcome of a scan. docs/output.md describes its JSON form.
+type Result struct {
+	Version  int            `json:"version"`
+	Verdict  policy.Verdict `json:"verdict"`
+	Packages []*Package     `json:"packages"`
+	// Errors names the arguments that could not be opened.
+	Errors []string `json:"errors,omitempty"`
+}
+
+// Package is the outcome for one package.
+type Package struct {
+	Path     string         `json:"path"`
+	Kind     agent.Kind     `json:"kind"`
+	Name     string         `json:"name"`
+	Digest   string         `json:"digest"`
+	Verdict  policy.Verdict `json:"verdict"`
+	Findings []Finding      `json:"findings"`
+	// Omitted counts the findings past the limit for one rule. They are never worse than those listed.
+	Omitted      int                 `json:"omitted,omitempty"`
+	Capabilities []effect.Capability `json:"capabilities"`
+	Unread       []Unread            `json:"unread"`
+	// Contains gives the paths of the packages nested in it, which count towards its verdict and capabilities.
+	Contains []string `json:"contains,omitempty"`
+	// Folder is what the names of its files are relative to.
+	Folder string `json:"folder"`
+}
+
+// Finding is a check's finding, located and safe to show.
+type Finding struct {
+	Rule     string         `json:"rule"`
+	Severity check.Severity `json:"severity"`
+	Place
+	Message string `json:"message"`
+	// Fingerprint stays the same while the finding's own line does.
+	Fingerprint string `json:"fingerprint"`
+	Flow        []Step `json:"flow,omitempty"`
+}
+
+// Place is a stretch of a file. Lines and columns count from 1, columns in code points.
+type Place struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column"`
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+	// Excerpt holds its first lines, with credentials blanked out.
+	Excerpt []Line `json:"excerpt,omitempty"`
+}
+
+// Line is a line of source, cut down to what surrounds the place.
+type Line struct {
+	Number int    `json:"line"`
+	Text   string `json:"text"`
+	// From and To bound the bytes of Text that belong to the place.
+	From int `json:"-"`
+	To   int `json:"-"`
+}
+
+// Step is a place on the way that data took.
+type Step struct {
+	Place
+	Note string `json:"note"`
+}
+
+// Unread is a file that was not analysed, or not to its end.
+type Unread struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,119 @@
+// Package scan is the pipeline: it opens sources, finds their packages, and
+// has every core analyse and judge them.
+package scan
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skillmoat/skillmoat/internal/analyze"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/source"
+)
+
+// Progress counts packages while a scan runs.
+type Progress struct{ Found, Done atomic.Int64 }
+
+// Scanner scans sources. Its zero value is ready to use.
+type Scanner struct {
+	Progress Progress
+	cache    analyze.Cache
+}
+
+// job is one package of an open source.
+type job struct {
+	*openSource
+	index int
+}
+
+// bytesAtOnce bounds the content being analysed at one time, and with it the memory in use.
+// A larger package is analysed alone.
+const bytesAtOnce = 24 << 20
+
+// Scan judges every package in the paths and URLs. The result does not depend on the number of cores.
+func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
+	sources := make([]*openSource, len(arguments))
+	jobs := make(chan job)
+	room := semaphore.NewWeighted(bytesAtOnce)
+	var next atomic.Int64
+	var openers, workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(arguments)) {
+		openers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(arguments); i = int(next.Add(1)) - 1 {
+				sources[i] = open(ctx, arguments[i])
+				s.Progress.Found.Add(int64(len(sources[i].found)))
+				for index := range len(sources[i].found) {
+					jobs <- job{sources[i], index}
+				}
+			}
+		})
+	}
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for j := range jobs {
+				weight := weightOf(j.found[j.index])
+				_ = room.Acquire(context.WithoutCancel(ctx), weight) // it fails only when cancelled
+				j.finish(j.index, s.analyze(ctx, j.tree, j.found[j.index]))
+				room.Release(weight)
+				s.Progress.Done.Add(1)
+			}
+		})
+	}
+	openers.Wait()
+	close(jobs)
+	workers.Wait()
+	return gather(sources)
+}
+
+func weightOf(p *bundle.Package) int64 {
+	var size int64
+	for _, entry := range p.OwnEntries() {
+		size += entry.Size
+	}
+	return min(size, bytesAtOnce)
+}
+
+// outcome is a judged package that still lacks what its nested packages add.
+type outcome struct {
+	*Package
+	members []bundle.Member
+}
+
+func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Package) (o outcome) {
+	unread := func(reason string) outcome {
+		facts := &analyze.Facts{Kind: p.Kind, Name: tree.Name, Unread: []analyze.Unread{{File: p.Path, Reason: reason}}}
+		return outcome{Package: judge(facts, p.Folder())}
+	}
+	if ctx.Err() != nil {
+		return unread("the scan was interrupted")
+	}
+	// A fault in one reader must neither pass the package nor stop the others.
+	defer func() {
+		if fault := recover(); fault != nil {
+			o = unread(fmt.Sprintf("the analysis failed: %v", fault))
+		}
+	}()
+	facts := analyze.Package(tree, p, &s.cache)
+	return outcome{judge(facts, p.Folder()), facts.Members}
+}
+
+func gather(sources []*openSource) *Result {
+	result := &Result{Version: FormatVersion, Packages: []*Package{}}
+	for _, s := range sources {
+		if s.err != nil {
+			result.Errors = append(result.Errors, s.err.Error())
+			result.Verdict = max(result.Verdict, policy.Review)
+		}
+		for _, o := range s.outcomes {
+			result.Packages = append(result.Packages, o.Package)
+			result.Verdict = max(result.Verdict, o.Verdict)
+		}
+	}
+	return result
+}
