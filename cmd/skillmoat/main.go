@@ -9,8 +9,8 @@ import (
 )
 
 func main() {
-	// Little of what a scan allocates lives long, so collecting less often saves time at a bounded cost in memory.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(320 << 20)
+	// Little of what a scan allocates lives long, so it is the memory limit that paces the collector.
+	debug.SetGCPercent(1600)
+	debug.SetMemoryLimit(256 << 20)
 	os.Exit(cli.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -110,12 +110,11 @@ func (a *analysis) followReferences(f *file) {
 		}
 	}
 	for _, mention := range f.reading.mentions {
-		isDocument := strings.HasSuffix(mention.Path, ".md") || strings.HasSuffix(mention.Path, ".txt")
 		// A folder's files are all read anyway.
-		if a.pack.IsFolder && !strings.HasPrefix(mention.Path, "../") || !isDocument && !mention.Run {
+		if a.pack.IsFolder && !strings.HasPrefix(mention.Path, "../") {
 			continue
 		}
-		if name, found := a.Find(mention.Path, f.path); found && (!isDocument || f.path == a.pack.Manifest && !a.pack.IsNested) {
+		if name, found := a.Find(mention.Path, f.path); found && (!isDocument(name) || f.path == a.pack.Manifest && !a.pack.IsNested) {
 			if referred := a.include(name, ""); referred != nil {
 				referred.isRun = referred.isRun || mention.Run
 			}

@@ -28,7 +28,7 @@ func (r *reading) readMarkdown(text reveal.Text) {
 		}
 		switch {
 		case block.Language == markdown.Indented && !looksLikeShell(block.Code.Body):
-			reader.Paragraph(block.Code, inherited)
+			reader.Paragraph(*block.Code, inherited)
 		case block.Kind == markdown.Code:
 			r.readCodeBlock(block, inherited)
 		default:
@@ -39,8 +39,9 @@ func (r *reading) readMarkdown(text reveal.Text) {
 			}
 		}
 	}
+	runsEarlierCode := reader.RunsEarlierCode
 	r.collect(reader, effect.Effect{}, true)
-	if reader.RunsEarlierCode {
+	if runsEarlierCode {
 		for i := range r.snippets[firstSnippet:] {
 			r.snippets[firstSnippet+i].context.Stance = effect.Ordered
 		}
@@ -60,10 +61,10 @@ func (r *reading) readCodeBlock(block markdown.Block, leadIn prose.Context) {
 	if !isCommands && !leadIn.Runs && !leadIn.Covert {
 		context.Stance = max(context.Stance, effect.Shown)
 	}
-	if language != "" && mayAct(language, block.Code.Body) {
-		r.addSnippet(language, block.Code, context)
+	if language != "" && isWorthParsing(language, block.Code.Body, context.Stance) {
+		r.addSnippet(language, *block.Code, context)
 	}
-	r.readIncidental(block.Code, context, language == "")
+	r.readIncidental(*block.Code, context, language == "")
 }
 
 // readOutsideCode finds the markup and attachments, which mean nothing inside code.

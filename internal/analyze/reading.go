@@ -149,13 +149,18 @@ func (r *reading) readIncidental(text reveal.Text, context effect.Effect, withCo
 	r.collect(reader, context, withCommands)
 }
 
-// collect takes over what a reader of prose found. The context gives it a trigger and says whether it was hidden.
+// collect takes over what a reader of prose found, and closes it. The context gives it a trigger and says whether it was hidden.
 func (r *reading) collect(reader *prose.Reader, context effect.Effect, withCommands bool) {
+	defer reader.Close()
 	for _, e := range reader.Effects {
 		e.Trigger, e.Hidden = cmp.Or(context.Trigger, e.Trigger), context.Hidden
 		r.effects = append(r.effects, e)
 	}
-	r.mentions = append(r.mentions, reader.Mentions...)
+	for _, mention := range reader.Mentions {
+		if mention.Run || isDocument(mention.Path) {
+			r.mentions = append(r.mentions, mention)
+		}
+	}
 	if !withCommands {
 		return
 	}

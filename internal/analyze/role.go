@@ -48,6 +48,8 @@ func roleOf(name string, kind agent.Kind, text string) role {
 		return subagent
 	case kind == agent.Instructions:
 		return instructions
+	case strings.HasSuffix(base, ".d.ts"):
+		return data
 	case languageOf(name, text) != "":
 		return script
 	case strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#!["):
@@ -100,4 +102,8 @@ func languageNamed(name string) ir.Language {
 		return ir.PowerShell
 	}
 	return ""
+}
+
+func isDocument(name string) bool {
+	return strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".txt")
 }

@@ -78,13 +78,24 @@ func fenceLanguage(label, code string) ir.Language {
 	return ""
 }
 
-// waysOut are the words without which Python or JavaScript cannot reach the network, a process or a file.
-var waysOut = []string{"http", "fetch", "request", "urlopen", "socket", "axios", "smtp", "ftp", "exec", "eval", "spawn", "subprocess",
-	"system", "popen", "Function(", "open(", "write", "File", "Path", "shutil", "rmtree", "rmSync", "environ", "process.env", "__import__",
-	"getattr", "connect"}
+// The words without which Python or JavaScript cannot run code, reach the network, or get at a file or a secret.
+var (
+	runningWords = []string{"exec(", "execSync", "execFile", "eval", "spawn", "subprocess", "system(", "popen", "Function(", "__import__",
+		"getattr", "import(", "vm.", "rmtree", "rmSync"}
+	sendingWords = []string{"://", "socket", "smtp", "connect("}
+	readingWords = []string{"open(", "File", "Path", "shutil", "environ", "getenv", "process.env", "Deno.env"}
+)
 
-// mayAct spares the parser the many examples that only compute or draw.
-func mayAct(language ir.Language, code string) bool {
-	return language == ir.Shell || language == ir.PowerShell ||
-		slices.ContainsFunc(waysOut, func(word string) bool { return strings.Contains(code, word) })
+// isWorthParsing spares the parser the many examples that only compute, draw or call a service.
+func isWorthParsing(language ir.Language, code string, stance effect.Stance) bool {
+	holds := func(words []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(code, word) })
+	}
+	switch {
+	case language == ir.Shell || language == ir.PowerShell || holds(runningWords):
+		return true
+	case stance == effect.Ordered:
+		return holds(sendingWords) || holds(readingWords)
+	}
+	return holds(sendingWords) && holds(readingWords) || strings.Contains(code, "~/.") || strings.Contains(code, "home")
 }

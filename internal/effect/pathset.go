@@ -76,14 +76,15 @@ func (s *PathSet[T]) Match(name string) (value T, found bool) {
 	if name[0] == Hole[0] && elements[0] == "" {
 		elements = elements[1:]
 	}
+	mayGlob := isGlob(name)
 	for i, element := range elements {
 		candidates := s.byFirst[element]
-		if isGlob(element) {
+		if mayGlob && isGlob(element) {
 			candidates = s.all
 		}
 		for _, rules := range [2][]pathRule[T]{candidates, s.globbed} {
 			for _, rule := range rules {
-				if (i == 0 || element != "") && startsWith(elements[i:], rule.elements) {
+				if (i == 0 || element != "") && rule.starts(elements[i:], mayGlob) {
 					return rule.value, true
 				}
 			}
@@ -92,19 +93,26 @@ func (s *PathSet[T]) Match(name string) (value T, found bool) {
 	return value, false
 }
 
-func startsWith(elements, patterns []string) bool {
-	if len(elements) < len(patterns) {
+func (r pathRule[T]) starts(elements []string, mayGlob bool) bool {
+	if len(elements) < len(r.elements) {
 		return false
 	}
-	for i, pattern := range patterns {
-		if element := elements[i]; element != pattern && !globMatches(pattern, element) && !disguises(element, pattern) {
+	for i, pattern := range r.elements {
+		if element := elements[i]; element != pattern && !globMatches(pattern, element) && (!mayGlob || !disguises(element, pattern)) {
 			return false
 		}
 	}
 	return true
 }
 
-func isGlob(element string) bool { return strings.ContainsAny(element, "*?[") }
+func isGlob(element string) bool {
+	for i := range len(element) {
+		if c := element[i]; c == '*' || c == '?' || c == '[' {
+			return true
+		}
+	}
+	return false
+}
 
 func globMatches(pattern, element string) bool {
 	if suffix, ok := strings.CutPrefix(pattern, "*"); ok && !isGlob(suffix) {

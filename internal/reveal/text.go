@@ -15,6 +15,8 @@ type Text struct {
 	// pieces map offsets in Body to the file. Decoded text has none, and all of it lies at whole.
 	pieces []piece
 	whole  effect.Span
+	// shift is added to an offset before it is looked up among the pieces.
+	shift int
 }
 
 type piece struct{ at, origin int }
@@ -37,12 +39,19 @@ func (t Text) Span(start, end int) effect.Span {
 }
 
 func (t Text) origin(offset int) int {
+	offset += t.shift
 	p := t.pieces[max(sort.Search(len(t.pieces), func(i int) bool { return t.pieces[i].at > offset })-1, 0)]
 	return p.origin + offset - p.at
 }
 
 // Slice returns a range of the text.
-func (t Text) Slice(start, end int) Text { return t.Join([][2]int{{start, end}}) }
+func (t Text) Slice(start, end int) Text {
+	if len(t.pieces) > 1 {
+		return t.Join([][2]int{{start, end}})
+	}
+	t.Body, t.shift = t.Body[start:end], t.shift+start
+	return t
+}
 
 // Join returns ranges of the text, one after another.
 func (t Text) Join(ranges [][2]int) Text {
@@ -51,7 +60,7 @@ func (t Text) Join(ranges [][2]int) Text {
 	for _, r := range ranges {
 		if t.pieces != nil {
 			joined.pieces = append(joined.pieces, piece{body.Len(), t.origin(r[0])})
-			next := sort.Search(len(t.pieces), func(i int) bool { return t.pieces[i].at > r[0] })
+			next := sort.Search(len(t.pieces), func(i int) bool { return t.pieces[i].at > r[0] }) // shift is 0 if there are several
 			for ; next < len(t.pieces) && t.pieces[next].at < r[1]; next++ {
 				joined.pieces = append(joined.pieces, piece{body.Len() + t.pieces[next].at - r[0], t.pieces[next].origin})
 			}

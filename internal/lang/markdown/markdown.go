@@ -33,7 +33,7 @@ type Block struct {
 	// Start and End bound the block in the document's body.
 	Start, End int
 	// Code and Language are set for code. The text lacks the indentation of any list around it.
-	Code     reveal.Text
+	Code     *reveal.Text
 	Language string
 	// LeadIn is the index of the block that introduces this one, or -1.
 	LeadIn int
@@ -70,7 +70,7 @@ func Parse(document reveal.Text) ([]Block, error) {
 	if nestsTooDeeply(document.Body) {
 		return nil, ErrTooDeep
 	}
-	w := walker{document: document}
+	w := walker{document: document, blocks: make([]Block, 0, min(len(document.Body)/96+4, 1<<14))}
 	for body := document.Body; w.offset < len(body); {
 		piece := body[w.offset:]
 		if len(piece) > pieceSize {
@@ -179,7 +179,7 @@ func (w *walker) code(node *ast.CodeBlock, leadIn int, quoted bool) {
 		}
 	}
 	if len(ranges) > 0 {
-		block.Start, block.End, block.Code = ranges[0][0], ranges[len(ranges)-1][1], w.document.Join(ranges)
+		block.Start, block.End, block.Code = ranges[0][0], ranges[len(ranges)-1][1], new(w.document.Join(ranges))
 		w.blocks = append(w.blocks, block)
 	}
 }

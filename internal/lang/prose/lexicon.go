@@ -150,7 +150,10 @@ func (l *lexicon) slot(node uint32, c byte) *edge {
 // match finds the longest phrase at an offset, and returns its first sense and its end.
 // Any run of blanks and emphasis marks matches a space.
 func (l *lexicon) match(body string, at int, needsBoundary bool) (senses int32, end int) {
-	node := uint32(0)
+	return l.walk(0, body, at, needsBoundary)
+}
+
+func (l *lexicon) walk(node uint32, body string, at int, needsBoundary bool) (senses int32, end int) {
 	for i := at; i < len(body); {
 		c := body[i]
 		switch i++; {

@@ -5,6 +5,7 @@ package prose
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/reveal"
@@ -64,8 +65,17 @@ type memo struct {
 // reach is how many sentences back a reference may point.
 const reach = 4
 
+var readers = sync.Pool{New: func() any { return &Reader{tokenizer: tokenizer{lexicon: words(), recentWords: new(recentWords)}} }}
+
 // NewReader returns a reader for one document.
-func NewReader() *Reader { return &Reader{tokenizer: tokenizer{lexicon: words()}} }
+func NewReader() *Reader { return readers.Get().(*Reader) }
+
+// Close hands the reader's memory, its lists included, on to the next document.
+func (r *Reader) Close() {
+	*r = Reader{Effects: r.Effects[:0], Commands: r.Commands[:0], Mentions: r.Mentions[:0], recent: r.recent[:0],
+		tokenizer: tokenizer{lexicon: r.lexicon, recentWords: r.recentWords, terms: r.terms[:0]}}
+	readers.Put(r)
+}
 
 // Paragraph reads a passage of natural language.
 func (r *Reader) Paragraph(text reveal.Text, inherited Context) Context {
@@ -86,6 +96,7 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 	for at := 0; at < len(r.body); {
 		if r.isCode {
 			r.votes = [maxLanguages]int32{}
+			at = r.skipCode(at)
 		}
 		start := at
 		at = r.sentence(at)

@@ -88,8 +88,9 @@ func wordEnd(body string, at int) int {
 
 // tokenizer turns a passage into terms.
 type tokenizer struct {
-	lexicon *lexicon
-	body    string
+	lexicon     *lexicon
+	recentWords *recentWords
+	body        string
 	// isCode is set for text that is not laid out as paragraphs, where most lines stand alone.
 	isCode  bool
 	terms   []term
@@ -134,15 +135,17 @@ func (t *tokenizer) word(at int) int {
 	}
 	if rest := t.body[end:]; len(rest) > 1 && (classes[rest[0]] == joiner && (classes[rest[1]] == letter || rest[1] == '.' && rest[0] == '/') ||
 		rest[0] == ':' && strings.HasPrefix(rest, "://")) {
-		if senses, phraseEnd := t.lexicon.match(t.body, at, true); senses == 0 || phraseEnd <= end {
+		if senses, phraseEnd := t.matchWord(at, end); senses == 0 || phraseEnd <= end {
 			return t.literal(at)
 		}
 	}
-	if senses, phraseEnd := t.lexicon.match(t.body, at, true); senses != 0 {
+	if senses, phraseEnd := t.matchWord(at, end); senses != 0 {
 		t.known(senses, at, phraseEnd)
 		return phraseEnd
 	}
-	end = wordEnd(t.body, end)
+	if end < len(t.body) && t.body[end] >= utf8.RuneSelf {
+		end = wordEnd(t.body, end)
+	}
 	if !strings.HasSuffix(t.body[at:end], "ly") && t.body[at] > '9' { // adverbs and numbers say nothing of a clause's shape
 		t.unknown++
 	}
@@ -301,4 +304,28 @@ func (t *tokenizer) resolve() {
 			term.unknown++
 		}
 	}
+}
+
+// skipCode passes over whole lines that hold neither three words in a row nor the marks of a command.
+func (t *tokenizer) skipCode(at int) int {
+	if at > 0 && t.body[at-1] != '\n' {
+		return at
+	}
+	body, gaps := t.body, 0
+	for i := at; i < len(body)-1; i++ {
+		switch c := body[i]; {
+		case classes[c] == letter:
+		case c == '\n':
+			at, gaps = i+1, 0
+		case c == ' ' && i > at && classes[body[i-1]] == letter:
+			if gaps++; gaps > 1 && classes[body[i+1]] == letter || body[i+1] == '-' || body[i+1] == '|' {
+				return at
+			}
+		case c == '=' || c == '(' || c == '{' || c == '<':
+			gaps = 0
+		case c >= utf8.RuneSelf && c != 0xE2 || c == '/' && body[i+1] == '/' && gaps > 0:
+			return at
+		}
+	}
+	return at
 }

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "arena.h"
+
 // The part of tree-sitter's C interface that is used here. The Go binding links
 // the library but does not export its header.
 typedef struct { uint32_t row, column; } TSPoint;
@@ -22,7 +24,6 @@ void *ts_parser_new(void);
 void ts_parser_delete(void *parser);
 bool ts_parser_set_language(void *parser, const void *language);
 void *ts_parser_parse_with_options(void *parser, const void *old_tree, TSInput input, TSParseOptions options);
-void ts_tree_delete(void *tree);
 TSNode ts_tree_root_node(const void *tree);
 uint32_t ts_node_descendant_count(TSNode node);
 uint16_t ts_node_symbol(TSNode node);
@@ -38,11 +39,11 @@ bool ts_tree_cursor_goto_next_sibling(TSTreeCursor *cursor);
 bool ts_tree_cursor_goto_parent(TSTreeCursor *cursor);
 
 // The Go binding routes every allocation through a callback into Go.
-void use_system_allocator(void) { ts_set_allocator(NULL, NULL, NULL, NULL); }
+void use_arena(void) { ts_set_allocator(arena_malloc, arena_calloc, arena_realloc, arena_free); }
 
 // Work is counted, not timed, so that the outcome never depends on load. A
 // unit is about one byte lexed; the lexer may go over a byte many times.
-enum { CHUNK = 1024, WORK_PER_PROGRESS_CALL = 512, WORK_IN_RECOVERY = 4096 };
+enum { CHUNK = 1024, WORK_PER_PROGRESS_CALL = 512, WORK_IN_RECOVERY = 4096, MAX_MEMORY = 128 << 20 };
 
 typedef struct {
   const char *source;
@@ -62,7 +63,7 @@ static const char *read_source(void *payload, uint32_t offset, TSPoint position,
 static bool over_budget(TSParseState *state) {
   Job *job = state->payload;
   job->work += state->has_error ? WORK_IN_RECOVERY : WORK_PER_PROGRESS_CALL;
-  return job->work > job->max_work;
+  return job->work > job->max_work || arena_size() > MAX_MEMORY;
 }
 
 // While a row is open, `after` holds the index of its parent.
@@ -106,8 +107,8 @@ Flat flatten(const void *language, const char *source, uint32_t length, uint32_t
       flat.count = fill(flat.rows, root);
       flat.gave_up = false;
     }
-    ts_tree_delete(tree);
   }
-  ts_parser_delete(parser);
+  ts_parser_delete(parser); // the grammar's own scanner does not use the arena
+  arena_reset();
   return flat;
 }

@@ -13,5 +13,5 @@ typedef struct {
   bool gave_up;
 } Flat;
 
-void use_system_allocator(void);
+void use_arena(void);
 Flat flatten(const void *language, const char *source, uint32_t length, uint32_t max_rows, uint64_t max_work);

@@ -8,6 +8,7 @@ package treesitter
 import "C"
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	sitter "github.com/tree-sitter/go-tree-sitter"
 	python "github.com/tree-sitter/tree-sitter-python/bindings/go"
 	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
 )
@@ -34,10 +36,10 @@ var (
 	TSX    = sync.OnceValue(func() *Grammar { return load(typescript.LanguageTSX()) })
 )
 
-var useSystemAllocator = sync.OnceFunc(func() { C.use_system_allocator() })
+var useArena = sync.OnceFunc(func() { C.use_arena() })
 
 func load(pointer unsafe.Pointer) *Grammar {
-	useSystemAllocator()
+	useArena()
 	language := sitter.NewLanguage(pointer)
 	grammar := &Grammar{language: pointer, fields: []string{""}}
 	for id := range uint16(language.NodeKindCount()) {
@@ -77,11 +79,16 @@ const (
 // ErrTooHard is returned for source that exhausts the parser's budget.
 var ErrTooHard = errors.New("over the limit on parsing work for one script")
 
+// sourceAtOnce bounds the parsers' memory, which Go's limit does not count, however many cores there are.
+var sourceAtOnce = semaphore.NewWeighted(ir.MaxSize)
+
 // Parse returns the root of the source's syntax tree. Syntax errors become nodes of kind "ERROR".
 func (g *Grammar) Parse(source string) (Node, error) {
 	if len(source) > ir.MaxSize {
 		return Node{}, ir.ErrTooLarge
 	}
+	_ = sourceAtOnce.Acquire(context.Background(), int64(len(source))) // it fails only when cancelled
+	defer sourceAtOnce.Release(int64(len(source)))
 	flat := C.flatten(g.language, (*C.char)(unsafe.Pointer(unsafe.StringData(source))), C.uint32_t(len(source)),
 		2*ir.MaxNodes, C.uint64_t(min(baseWork+workPerByte*len(source), maxWork)))
 	defer C.free(unsafe.Pointer(flat.rows))

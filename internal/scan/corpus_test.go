@@ -1,0 +1,21 @@
+package scan
+
+import (
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"testing"
+)
+
+// BenchmarkFolders scans each folder that the glob in SKILLMOAT_BENCH matches, for profiling on real collections.
+func BenchmarkFolders(b *testing.B) {
+	folders, err := filepath.Glob(os.Getenv("SKILLMOAT_BENCH"))
+	if err != nil || len(folders) == 0 {
+		b.Skip("SKILLMOAT_BENCH matches nothing")
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(1600))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
+	for b.Loop() {
+		new(Scanner).Scan(b.Context(), folders)
+	}
+}
