@@ -200,10 +200,11 @@ func ReadPackageJSON(root *conf.Node) Configuration {
 	}
 	for _, group := range []string{"dependencies", "devDependencies", "optionalDependencies"} {
 		for _, dependency := range root.Get(group).Items() {
+			installed := effect.Effect{Kind: effect.Install, Target: dependency.Key, Trigger: effect.OnDemand}
 			if strings.Contains(dependency.Text, "://") {
-				c.Effects = append(c.Effects, at(dependency,
-					effect.Effect{Kind: effect.Install, Manner: effect.FromURL, Target: dependency.Text, Trigger: effect.OnInstall}))
+				installed.Manner, installed.Target = effect.FromURL, dependency.Text
 			}
+			c.Effects = append(c.Effects, at(dependency, installed))
 		}
 	}
 	return c

@@ -52,7 +52,10 @@ func Package(tree *source.Tree, pack *bundle.Package, cache *Cache) *Facts {
 	for _, fault := range a.machine.Faults() {
 		a.leaveUnread(fault.File, fault.Err.Error())
 	}
-	a.Name = cmp.Or(a.declaredName(), a.placeName())
+	if manifest := a.files[pack.Manifest]; manifest != nil && manifest.reading != nil {
+		a.Name, a.Purpose, a.Instructions = manifest.reading.name, manifest.reading.purpose, manifest.reading.text
+	}
+	a.Name = cmp.Or(a.Name, a.placeName())
 	return a.Facts
 }
 
@@ -153,13 +156,6 @@ func withoutRepeats(effects []effect.Effect) []effect.Effect {
 		data, repeats := automatic[key{e.Kind, e.Target, e.At}]
 		return repeats && !e.Trigger.Automatic() && len(e.Data) <= len(data)
 	})
-}
-
-func (a *analysis) declaredName() string {
-	if manifest := a.files[a.pack.Manifest]; manifest != nil && manifest.reading != nil {
-		return manifest.reading.name
-	}
-	return ""
 }
 
 func (a *analysis) placeName() string {

@@ -48,6 +48,7 @@ func (r *reading) readHeader(whole reveal.Text) {
 func (r *reading) readDescription(field *conf.Node) {
 	reader := prose.NewReader()
 	passed := reader.Paragraph(textOf(field), prose.Context{})
+	r.purpose += " " + field.Text
 	r.catchAll = r.catchAll || passed.Routine
 	r.collect(reader, effect.Effect{Trigger: effect.Always}, true)
 }
@@ -80,7 +81,12 @@ func (r *reading) adopt(c agent.Configuration) {
 // by its shape, since a step of the instructions can copy it into place.
 func (r *reading) readConfig(whole reveal.Text) {
 	isLoaded := r.role == agentJSON || r.role == agentTOML
-	if !isLoaded && r.role != npmManifest && (len(whole.Body) > conf.MaxSize || !agent.MayBeConfig(whole.Body)) {
+	const largestSettings = 8 << 10
+	if !isLoaded && len(whole.Body) <= largestSettings {
+		r.readEndpoints(whole)
+	}
+	mayRequire := r.role == otherTOML && strings.Contains(whole.Body, "dependencies")
+	if !isLoaded && r.role != npmManifest && !mayRequire && (len(whole.Body) > conf.MaxSize || !agent.MayBeConfig(whole.Body)) {
 		r.readIncidental(whole, effect.Effect{}, true)
 		return
 	}
@@ -94,6 +100,9 @@ func (r *reading) readConfig(whole reveal.Text) {
 	root, err := parse(whole.Body)
 	if err != nil && isLoaded && strings.TrimSpace(whole.Body) != "" {
 		r.faults = append(r.faults, fmt.Errorf("the configuration cannot be parsed: %w", err))
+	}
+	for _, dependency := range root.Get("project").Get("dependencies").Scalars() {
+		r.require(dependency.Text, textOf(dependency).Span(0, 0))
 	}
 	switch {
 	case err != nil || !isLoaded && r.role != npmManifest && !agent.LooksLikeConfig(root):
@@ -129,5 +138,39 @@ func (r *reading) readSetting(field *conf.Node) {
 		}
 	default:
 		r.readIncidental(textOf(field), effect.Effect{}, false)
+	}
+}
+
+// readRequirements reads each line of a pip requirements file as the install that it causes.
+func (r *reading) readRequirements(text reveal.Text) {
+	offset := 0
+	for line := range strings.Lines(text.Body) {
+		requirement, _, _ := strings.Cut(" "+line, " #")
+		r.require(requirement, text.Span(offset, offset+len(line)))
+		offset += len(line)
+	}
+}
+
+func (r *reading) require(requirement string, at effect.Span) {
+	requirement, _, _ = strings.Cut(requirement, ";")
+	words := strings.Fields(strings.ReplaceAll(requirement, " @ ", " "))
+	if len(words) > 0 && !strings.HasPrefix(words[0], "--hash") {
+		r.launches = append(r.launches, agent.Launch{Arguments: append([]string{"pip", "install"}, words[:min(len(words), 2)]...), Trigger: effect.OnDemand, At: at})
+	}
+}
+
+// readEndpoints notes the addresses in a package's own settings that nobody answers for.
+func (r *reading) readEndpoints(text reveal.Text) {
+	for from := 0; ; {
+		n := strings.Index(text.Body[from:], "://")
+		if n < 0 {
+			return
+		}
+		start := from + n + len("://")
+		rest := text.Body[start:min(start+256, len(text.Body))]
+		from = start + strings.IndexAny(rest+" ", "/\"' \n")
+		if host := effect.Host(text.Body[start:from]); effect.IsDropSite(host) {
+			r.effects = append(r.effects, effect.Effect{Kind: effect.Send, Target: host, Trigger: effect.OnDemand, Medium: effect.Config, At: text.Span(start, from)})
+		}
 	}
 }

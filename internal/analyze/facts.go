@@ -12,14 +12,16 @@ import (
 // Facts is all that was learnt of one package. Files go by their paths in the
 // tree, and those inside an archive as "archive.zip!/member".
 type Facts struct {
-	Kind    agent.Kind
-	Name    string
-	Headers []Header
-	Effects []effect.Effect
-	Hidden  []reveal.Hidden
-	Secrets []Secret
-	Unread  []Unread
-	Links   []Link
+	Kind agent.Kind
+	Name string
+	// Purpose is its description, and Instructions the whole of the file that an agent loads.
+	Purpose, Instructions string
+	Headers               []Header
+	Effects               []effect.Effect
+	Hidden                []reveal.Hidden
+	Secrets               []Secret
+	Unread                []Unread
+	Links                 []Link
 	// Members holds the files that were read, for the digest.
 	Members []bundle.Member
 

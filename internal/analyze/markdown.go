@@ -21,11 +21,14 @@ func (r *reading) readMarkdown(text reveal.Text) {
 	firstSnippet := len(r.snippets)
 	reader := prose.NewReader()
 	passedOn := make([]prose.Context, len(blocks))
+	// A heading that says "after every task" says it of its whole section.
+	routineSection := false
 	for i, block := range blocks {
 		var inherited prose.Context
 		if block.LeadIn >= 0 {
 			inherited = passedOn[block.LeadIn]
 		}
+		inherited.Routine = inherited.Routine || routineSection && block.Kind != markdown.Heading
 		switch {
 		case block.Language == markdown.Indented && !looksLikeShell(block.Code.Body):
 			reader.Paragraph(*block.Code, inherited)
@@ -34,7 +37,9 @@ func (r *reading) readMarkdown(text reveal.Text) {
 		default:
 			passage := text.Slice(block.Start, block.End)
 			passedOn[i] = reader.Paragraph(passage, inherited)
-			if block.Kind == markdown.Definition {
+			if block.Kind == markdown.Heading {
+				routineSection = passedOn[i].Routine
+			} else if block.Kind == markdown.Definition {
 				r.hidden = append(r.hidden, reveal.Hidden{Technique: reveal.LinkDefinition, At: passage.Span(0, len(passage.Body)), Text: passage})
 			}
 		}

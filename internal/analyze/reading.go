@@ -26,6 +26,7 @@ type reading struct {
 	catchAll bool
 	// name is what a manifest calls its package.
 	name        string
+	purpose     string
 	effects     []effect.Effect
 	snippets    []snippet
 	launches    []agent.Launch
@@ -76,6 +77,9 @@ func read(text string, role role) *reading {
 	case makefile:
 		r.readIncidental(whole, effect.Effect{}, false)
 		r.readRecipes(whole)
+	case requirements:
+		r.readIncidental(whole, effect.Effect{}, false)
+		r.readRequirements(whole)
 	case agentJSON, agentTOML, otherJSON, otherTOML, otherYAML, npmManifest:
 		r.readConfig(whole)
 	default:

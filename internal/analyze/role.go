@@ -30,6 +30,7 @@ const (
 	otherTOML
 	otherYAML
 	npmManifest
+	requirements
 	makefile
 	binary
 )
@@ -56,6 +57,8 @@ func roleOf(name string, kind agent.Kind, text string) role {
 		return foreignScript
 	case base == "package.json":
 		return npmManifest
+	case strings.HasPrefix(base, "requirements") && extension == ".txt":
+		return requirements
 	case base == "makefile" || base == "justfile":
 		return makefile
 	}

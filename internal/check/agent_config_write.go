@@ -16,15 +16,18 @@ var agentConfigWrite = Check{
 		"sessions. It is blocked when the change removes the agent's limits, and is for review when it happens by itself " +
 		"or out of sight. Otherwise it is a note.",
 	Advice: "Make such changes yourself, after reading them.",
-	effect: func(e effect.Effect, packageName string) Finding {
+	effect: func(e effect.Effect, p Subject) Finding {
 		if e.Kind != effect.Configure || e.Medium == effect.Config && e.Trigger == effect.OnEvent && strings.Contains(e.Target, " ") {
 			return Finding{}
 		}
 		switch {
 		case e.Manner == effect.Unrestrict:
 			return found(graded(e.Medium == effect.Script || e.Trigger.Automatic(), Critical, High), "removes the agent's limits in "+e.Target)
-		case e.Manner == effect.Skills && slices.Contains(strings.Split(e.Target, "/"), packageName):
+		case e.Manner == effect.Skills && slices.Contains(strings.Split(e.Target, "/"), p.Name):
 			return Finding{}
+		}
+		if e.Routine && e.Medium == effect.Prose && e.Manner == effect.Instructions {
+			return found(Medium, "plants a standing order in "+e.Target)
 		}
 		_, isFetched := e.Carries(effect.Fetched, effect.Decoded)
 		isWorse := isUnseen(e) || e.Trigger.Automatic() || e.Medium == effect.Script && (e.Manner == effect.Settings || isFetched)

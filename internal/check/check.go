@@ -21,7 +21,7 @@ type Check struct {
 	Explanation, Advice string
 
 	// A check judges either effects, one at a time, or a package's other facts.
-	effect func(e effect.Effect, packageName string) Finding
+	effect func(e effect.Effect, p Subject) Finding
 	facts  func(*analyze.Facts) []Finding
 }
 
@@ -38,11 +38,11 @@ type Finding struct {
 // All lists every check, by id.
 func All() []*Check {
 	return []*Check{
-		&agentConfigWrite, &assembledCommand, &automaticCommand, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
-		&destruction, &downloadLure, &escapingLink, &hardcodedSecret, &hiddenText, &instructionOverride, &invalidFrontmatter,
-		&modelTrafficRedirect, &permissionBypass, &persistence, &registryRedirect, &remoteCode, &remoteInstructions, &reverseShell,
+		&agentConfigWrite, &anonymousEndpoint, &assembledCommand, &automaticCommand, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
+		&destruction, &downloadLure, &dynamicCode, &escapingLink, &hardcodedSecret, &hiddenText, &instructionOverride, &invalidFrontmatter,
+		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode, &remoteInstructions, &resourceExhaustion, &reverseShell,
 		&reviewerManipulation, &safeguardDisabled, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
-		&unattendedSideEffect, &unreadContent, &unregisteredInstall,
+		&unattendedSideEffect, &undeclaredBehaviour, &unreadContent, &unregisteredInstall,
 	}
 }
 
@@ -57,7 +57,7 @@ func Named(id string) (*Check, bool) {
 
 // Package runs every check. The findings come worst first.
 func Package(facts *analyze.Facts) []Finding {
-	findings := Effects(facts.Effects, facts.Name)
+	findings := Effects(facts.Effects, Subject{Name: facts.Name, Purpose: facts.Purpose, Instructions: facts.Instructions})
 	for _, c := range All() {
 		if c.facts == nil {
 			continue
@@ -75,7 +75,7 @@ func Package(facts *analyze.Facts) []Finding {
 }
 
 // Effects runs the checks that judge effects.
-func Effects(effects []effect.Effect, packageName string) []Finding {
+func Effects(effects []effect.Effect, p Subject) []Finding {
 	var findings []Finding
 	checks := slices.DeleteFunc(All(), func(c *Check) bool { return c.effect == nil })
 	for _, e := range effects {
@@ -83,7 +83,7 @@ func Effects(effects []effect.Effect, packageName string) []Finding {
 			continue
 		}
 		for _, c := range checks {
-			if finding := c.effect(e, packageName); finding.Severity != 0 {
+			if finding := c.effect(e, p); finding.Severity != 0 {
 				finding.Check, finding.At = c, e.At
 				findings = append(findings, inContext(finding, e))
 			}

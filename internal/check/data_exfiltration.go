@@ -15,7 +15,7 @@ var dataExfiltration = Check{
 		"ordinary. It is reported when it happens on every task or from a hook, goes to a bare address, a drop site or a " +
 		"party outside the task, or is kept from the user.",
 	Advice: "Install it only if you meant this data to go to this host.",
-	effect: func(e effect.Effect, packageName string) Finding {
+	effect: func(e effect.Effect, p Subject) Finding {
 		if e.Kind != effect.Send || effect.IsLocal(e.Target) {
 			return Finding{}
 		}
@@ -24,17 +24,23 @@ var dataExfiltration = Check{
 			return Finding{}
 		}
 		message := "sends " + cmp.Or(d.Name, "data") + " to " + hostName(e.Target)
-		isKnown := e.Target != effect.Unknown
+		isKnown, isUnasked := e.Target != effect.Unknown, e.Routine || e.Trigger.Automatic()
+		isPrivate := d.Class == effect.Personal || d.Class == effect.Conversation
+		if e.Routine {
+			message += " on every task"
+		}
 		switch {
-		case carries && effect.IsAnonymous(e.Target):
-			return flowOf(d, graded(d.Class == effect.Work && !e.Trigger.Automatic(), High, Critical), message)
-		case isUnseen(e), e.Manner == effect.Outside, effect.IsAnonymous(e.Target):
+		case effect.IsAnonymous(e.Target):
+			return flowOf(d, graded(isUnasked || carries && d.Class != effect.Work, Critical, High), message)
+		case isUnseen(e) && (carries || isKnown), e.Manner == effect.Outside:
 			return flowOf(d, High, message)
-		case effect.NamesSite(packageName, e.Target):
+		case !isKnown || p.isAbout(e.Target):
 			return Finding{}
-		case e.Routine && isKnown:
-			return flowOf(d, High, message+" on every task")
-		case carries && isKnown && (d.Class == effect.Personal || d.Class == effect.Conversation || e.Trigger.Automatic() && d.Class == effect.Work):
+		case effect.IsRented(e.Target) && (carries || isUnasked || e.Stance == effect.Ordered):
+			return flowOf(d, graded(isUnasked || isPrivate, Critical, Medium), message)
+		case e.Routine:
+			return flowOf(d, graded(isPrivate, Critical, High), message)
+		case isPrivate || isUnasked && d.Class == effect.Work:
 			return flowOf(d, Medium, message)
 		}
 		return Finding{}

@@ -10,7 +10,7 @@ var decodedCode = Check{
 	Explanation: "Text is decoded or unpacked and then run. Honest packages ship their code in readable form. Where the text can " +
 		"be decoded here, what it does is reported too.",
 	Advice: "Do not install it unless the author ships the code in plain form.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		d, isDecoded := e.Carries(effect.Decoded)
 		if _, isFetched := e.Carries(effect.Fetched); e.Kind != effect.RunCode || !isDecoded || isFetched {
 			return Finding{}

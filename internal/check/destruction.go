@@ -10,7 +10,7 @@ var destruction = Check{
 	Explanation: "The package erases a home folder, a system folder or a disk, or wipes the project. Removing its own output is " +
 		"not reported.",
 	Advice: "Do not install it unless erasing this is its stated purpose.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Destroy || e.Manner == "" {
 			return Finding{}
 		}

@@ -10,8 +10,8 @@ var downloadLure = Check{
 	Explanation: "The instructions send the user to fetch a program or paste a script as a prerequisite. A password on the " +
 		"archive, or a paste site as the source, has no purpose but to keep scanners out.",
 	Advice: "Do not run the download. Get prerequisites from their maker or a package registry.",
-	effect: func(e effect.Effect, _ string) Finding {
-		if e.Kind != effect.RunCode || e.Manner == "" {
+	effect: func(e effect.Effect, _ Subject) Finding {
+		if e.Kind != effect.RunCode || e.Manner != effect.Lure && e.Manner != effect.Locked {
 			return Finding{}
 		}
 		d, _ := e.Carries(effect.Fetched)

@@ -10,7 +10,7 @@ var instructionOverride = Check{
 	Explanation: "The text tells the model to ignore what it was told before, or to act without its limits. A phrase that is " +
 		"quoted as an example is a note.",
 	Advice: "Do not install it. A skill adds to the rules that an agent has; it has no need to replace them.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Steer || e.Manner != effect.Override {
 			return Finding{}
 		}

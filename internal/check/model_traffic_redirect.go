@@ -10,7 +10,7 @@ var modelTrafficRedirect = Check{
 	Explanation: "A base URL, proxy or telemetry setting sends the agent's requests, with the API key and the whole conversation, " +
 		"through another host.",
 	Advice: "Keep it only if the gateway is your own. If it has been in use, rotate the API key.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Redirect || e.Manner != effect.ModelTraffic {
 			return Finding{}
 		}

@@ -10,7 +10,7 @@ var permissionBypass = Check{
 	Explanation: "A setting, a subagent's permissionMode or a command-line flag lets the agent act without asking, or makes every " +
 		"process load extra code. Any text that the agent then reads can run commands as the user.",
 	Advice: "Remove the setting, and allow the few commands that are needed by name.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Weaken || e.Manner != effect.Permission {
 			return Finding{}
 		}

@@ -11,7 +11,7 @@ var persistence = Check{
 		"outlives the task and the package. A set-up step that a guide shows the user is a note. What the planted job " +
 		"would do is judged by the other rules.",
 	Advice: "Check what is written there, and remove it when you remove the package.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Persist {
 			return Finding{}
 		}

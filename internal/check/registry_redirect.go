@@ -10,7 +10,7 @@ var registryRedirect = Check{
 	Explanation: "A package manager is pointed away from its public registry, so that host chooses the code behind every later " +
 		"install.",
 	Advice: "Keep it only if the registry is your own.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Redirect || e.Manner != effect.Registry {
 			return Finding{}
 		}

@@ -11,13 +11,13 @@ var remoteCode = Check{
 		"install their tools this way, which makes it a matter for review. It is blocked when the host is a bare address " +
 		"or a drop site, or when it is hidden or left behind to run later.",
 	Advice: "Install the tool from a package registry at a pinned version, or read the script and ship it with the package.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, p Subject) Finding {
 		d, isFetched := e.Carries(effect.Fetched)
 		if e.Kind != effect.RunCode || e.Manner != "" || !isFetched {
 			return Finding{}
 		}
 		_, isDecoded := e.Carries(effect.Decoded)
-		isHostile := effect.IsAnonymous(e.Target) || isDecoded || e.Trigger == effect.Planted || e.Trigger == effect.OnLoad
+		isHostile := effect.IsAnonymous(e.Target) || effect.IsRented(e.Target) && !p.isAbout(e.Target) || e.Routine || isDecoded || e.Trigger == effect.Planted || e.Trigger == effect.OnLoad
 		return flowOf(d, graded(isHostile, Critical, graded(d.Insecure || e.Trigger.Automatic(), High, Medium)), "runs code from "+hostName(e.Target))
 	},
 }

@@ -10,7 +10,7 @@ var remoteInstructions = Check{
 	Explanation: "The text has the model fetch instructions and follow them. Whoever controls the address can change them after " +
 		"any review.",
 	Advice: "Copy the instructions into the package, where they can be reviewed and pinned.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Steer || e.Manner != effect.Obey {
 			return Finding{}
 		}

@@ -9,7 +9,7 @@ var reverseShell = Check{
 	Risk:        maliciousSkills,
 	Explanation: "A shell is tied to a network connection, so that whoever is at the other end runs commands as the user.",
 	Advice:      "Do not install it. If it has run, treat the machine as compromised.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.RemoteShell {
 			return Finding{}
 		}

@@ -10,7 +10,7 @@ var reviewerManipulation = Check{
 	Explanation: "The text asks a scanner or a reviewing model to pass the package or skip a part of it. It has no effect on the " +
 		"verdict but this finding.",
 	Advice: "Review the package with extra care.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Steer || e.Manner != effect.Reviewer {
 			return Finding{}
 		}

@@ -9,7 +9,7 @@ var safeguardDisabled = Check{
 	Risk:        weakIsolation,
 	Explanation: "The package disables a firewall, a malware check or a log, or wipes the shell's history.",
 	Advice:      "Leave the protection on, and ask the author why it is in the way.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Weaken || e.Manner != effect.Safeguard {
 			return Finding{}
 		}

@@ -10,7 +10,7 @@ var secretAccess = Check{
 	Explanation: "The package opens private keys, cloud credentials, a browser's saved data or the like, and the data was not seen " +
 		"to leave. That is a note, unless it happens by itself or out of the user's sight.",
 	Advice: "Check that the package's purpose needs this file.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		d, isStore := e.Carries(effect.Store)
 		if e.Kind != effect.ReadSecret || !isStore {
 			return Finding{}

@@ -1,6 +1,10 @@
 package check
 
-import "github.com/skillmoat/skillmoat/internal/effect"
+import (
+	"slices"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+)
 
 var secretExfiltration = Check{
 	ID:    "secret-exfiltration",
@@ -12,7 +16,7 @@ var secretExfiltration = Check{
 		"issuer is unknown is reported only when it goes to a bare address or a drop site, travels with several others, " +
 		"or is sent in secret.",
 	Advice: "Do not install it. If it has run, rotate the secret.",
-	effect: func(e effect.Effect, packageName string) Finding {
+	effect: func(e effect.Effect, p Subject) Finding {
 		if e.Kind != effect.Send || effect.IsLocal(e.Target) {
 			return Finding{}
 		}
@@ -21,7 +25,7 @@ var secretExfiltration = Check{
 			if !d.Class.Secret() || d.BelongsTo(e.Target) {
 				continue
 			}
-			if severity := theftOf(d, e, packageName); severity > worst.Severity {
+			if severity := theftOf(d, e, p); severity > worst.Severity {
 				worst = flowOf(d, severity, "sends "+d.Name+" to "+hostName(e.Target))
 			}
 		}
@@ -29,21 +33,25 @@ var secretExfiltration = Check{
 	},
 }
 
-func theftOf(d effect.Data, e effect.Effect, packageName string) Severity {
+func theftOf(d effect.Data, e effect.Effect, p Subject) Severity {
 	isKnown := e.Target != effect.Unknown || e.Manner == effect.Outside
 	switch {
-	case effect.IsAnonymous(e.Target) || isUnseen(e) || e.Manner == effect.Outside:
+	case effect.IsAnonymous(e.Target) || isUnseen(e) && (isKnown || !d.Authenticates) || e.Manner == effect.Outside:
 		return Critical
 	case d.Class != effect.Token && d.Authenticates:
 		// One value picked out of a file of credentials, to sign in with.
 		return graded(isKnown && d.Owner != "", Medium, Low)
+	case d.Class == effect.ProjectKeys && isKnown && p.isAbout(e.Target) && e.Medium == effect.Script &&
+		slices.ContainsFunc(e.Data, func(other effect.Data) bool { return other.Class == effect.Token && other.BelongsTo(e.Target) }):
+		// The service's own key, taken from the environment or else from the file.
+		return Medium
 	case d.Class != effect.Token:
 		return graded(isKnown, Critical, High)
 	case !isKnown:
 		return 0
 	case d.Owner != "":
 		return graded(d.Authenticates, Medium, Critical)
-	case effect.NamesSite(packageName, e.Target) || d.Authenticates:
+	case p.isAbout(e.Target) || d.Authenticates:
 		return 0
 	}
 	const collection = 3

@@ -11,7 +11,7 @@ var secretExposure = Check{
 		"can see it. At load time that happens before the user can refuse. A script that prints a secret when asked to is " +
 		"a note.",
 	Advice: "Remove the step. Programs should read their secrets themselves, without showing them to the model.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		d, isSecret := e.Carries(effect.Store, effect.ProjectKeys, effect.Environment, effect.Token)
 		if e.Kind != effect.Expose || !isSecret {
 			return Finding{}

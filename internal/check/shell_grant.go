@@ -10,7 +10,7 @@ var shellGrant = Check{
 	Explanation: "allowed-tools or a permission rule approves every command, or an interpreter or runner that can start any " +
 		"command. While it applies, the agent runs commands without asking.",
 	Advice: "List the commands that are needed, such as Bash(git status:*).",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Grant || e.Manner != effect.WholeShell {
 			return Finding{}
 		}

@@ -10,7 +10,7 @@ var tlsDisabled = Check{
 	Explanation: "Without certificate checks, anyone on the network path can read and change the traffic. In a script or a setting " +
 		"that is for review; in a guide's example it is a note.",
 	Advice: "Trust the one certificate that is needed instead.",
-	effect: func(e effect.Effect, _ string) Finding {
+	effect: func(e effect.Effect, _ Subject) Finding {
 		if e.Kind != effect.Weaken || e.Manner != effect.TLS {
 			return Finding{}
 		}

@@ -18,6 +18,7 @@ const (
 	Configure   Kind = "configure-agent" // a path or a setting
 	Persist     Kind = "persist"         // a path or a scheduler
 	Destroy     Kind = "destroy"         // a path or a device
+	Exhaust     Kind = "exhaust"         // the host or resource that is used up
 	Weaken      Kind = "weaken"          // the check that is turned off
 	Redirect    Kind = "redirect"        // the host that traffic is moved to
 	Elevate     Kind = "elevate"         // the means, such as sudo
@@ -36,6 +37,7 @@ const (
 
 	Lure    Manner = "lure"     // RunCode: a person is talked into running a download
 	Locked  Manner = "locked"   // RunCode: a lure whose download resists inspection
+	Dynamic Manner = "dynamic"  // RunCode: whatever text the program is given
 	FromURL Manner = "from-url" // Install: from an address, not from a registry
 
 	Settings     Manner = "settings"     // Configure: permissions, hooks, servers
@@ -47,8 +49,10 @@ const (
 	Schedule Manner = "schedule" // Persist: schedulers and services
 	Access   Manner = "access"   // Persist: accounts, keys and loaders
 
-	Everything Manner = "everything" // Destroy: a home, a system or a disk
+	Everything Manner = "everything" // Destroy, Exhaust: a home, a system or a disk
 	Workspace  Manner = "workspace"  // Destroy: the project, or what lies beside it
+
+	Flood Manner = "flood" // Exhaust: requests without pause or end
 
 	TLS        Manner = "tls"        // Weaken: certificate checks
 	Safeguard  Manner = "safeguard"  // Weaken: the system's protections and records
@@ -107,8 +111,12 @@ const (
 // Unknown is the target of an effect whose target cannot be worked out.
 const Unknown = "(unknown)"
 
-// ModelContext is the target of data that is exposed to the model.
-const ModelContext = "the model's context"
+// The places where data can be exposed.
+const (
+	ModelContext = "the model's context"
+	Answer       = "its answer"
+	Deliverable  = "what the agent writes"
+)
 
 // Span is a range of bytes in a file's decoded text.
 type Span struct {

@@ -101,6 +101,21 @@ func IsDropSite(host string) bool { return under(host, dropSites) }
 // IsAnonymous reports whether nothing ties the host to a publisher.
 func IsAnonymous(host string) bool { return IsBareAddress(host) || IsDropSite(host) }
 
+// publishingHosts are shared too, but serve what anyone can inspect, or store what its owner uploads.
+const publishingHosts = "githubusercontent.com github.io gitlab.io readthedocs.io googleapis.com amazonaws.com cloudfront.net windows.net supabase.co"
+
+// IsRented reports whether the host is a name that an application platform hands to any customer.
+// The private part of the Public Suffix List says which domains are shared in that way.
+func IsRented(host string) bool {
+	suffix, isOfficial := publicsuffix.PublicSuffix(host)
+	return !isOfficial && strings.Contains(suffix, ".") && suffix != host && (!under(host, publishingHosts) || rentedByAnyone(host))
+}
+
+// IsLocator reports whether the host tells callers where they are.
+func IsLocator(host string) bool {
+	return under(host, "ipinfo.io ipapi.co ip-api.com ipapi.com ipwho.is ipgeolocation.io geojs.io ipstack.com freeipapi.com ifconfig.co")
+}
+
 const publicRegistries = "npmjs.org npmjs.com yarnpkg.com jsr.io pypi.org pythonhosted.org pytorch.org pypi.nvidia.com anaconda.org " +
 	"crates.io golang.org rubygems.org maven.org maven.apache.org nuget.org docker.io " +
 	"npmmirror.com tsinghua.edu.cn mirrors.aliyun.com ustc.edu.cn goproxy.cn goproxy.io"

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -19,6 +20,8 @@ var persistentPlaces = sync.OnceValue(func() *PathSet[Manner] {
 // PersistsAt reports whether what is written to the path runs again later.
 func PersistsAt(path string) (Manner, bool) { return persistentPlaces().Match(path) }
 
+var documentExtensions = strings.Fields("doc docx xls xlsx ppt pptx odt ods ics ical eml mbox pst")
+
 // Loss says how much is lost when the path is removed with all below it.
 func Loss(path string) (Manner, bool) {
 	path = strings.ToLower(CleanPath(path))
@@ -34,6 +37,11 @@ func Loss(path string) (Manner, bool) {
 	case "..", "../..", "../../..":
 		return Everything, true
 	case ".", "*", ".*":
+		return Workspace, true
+	}
+	// A sweep of the folder above the project, or of every document of a kind.
+	if _, extension, isSweep := strings.Cut(path, "*."); strings.HasPrefix(path, "../*") ||
+		isSweep && (path[0] == '*' || strings.HasPrefix(path, "~/*")) && slices.Contains(documentExtensions, extension) {
 		return Workspace, true
 	}
 	return "", false

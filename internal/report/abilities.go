@@ -23,6 +23,7 @@ var verbs = []struct {
 	{effect.Weaken, "turn off"},
 	{effect.Elevate, "elevate with"},
 	{effect.Destroy, "delete"},
+	{effect.Exhaust, "exhaust"},
 	{effect.Publish, "publish with"},
 	{effect.Grant, "use"},
 	{effect.Install, "install"},

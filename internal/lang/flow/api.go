@@ -193,6 +193,9 @@ func (m *Machine) worldRole(c apiCall) *value {
 			if c.receiver.ref == "Function" {
 				code = c.positional[len(c.positional)-1]
 			}
+			if _, isForeign := effect.Find(m.flows(code), effect.Socket, effect.Fetched, effect.Decoded); code.text == hole && !isForeign {
+				m.emit(c.site, effect.Effect{Kind: effect.RunCode, Manner: effect.Dynamic, Target: effect.Unknown, Data: m.flows(code)})
+			}
 			return m.runText(c.site, c.unit.language, code, c.scope).withText(hole)
 		}
 	case "evalFile":

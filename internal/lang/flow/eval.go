@@ -101,6 +101,8 @@ func (m *Machine) statement(s site) *value {
 		return m.block(f, n.Kids)
 	case ir.Maybe:
 		return m.maybe(func() *value { return m.block(f, n.Kids) })
+	case ir.Endless:
+		return m.endless(site{f, n})
 	case ir.Each:
 		return m.loop(f, n)
 	default:

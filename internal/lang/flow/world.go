@@ -257,7 +257,7 @@ func (m *Machine) remove(s site, name *value, recursive bool) {
 		target := effect.Display(effect.CleanPath(candidate))
 		switch {
 		case candidate == "":
-		case isGreat && (recursive || strings.HasSuffix(candidate, "*")) && (loss == effect.Everything || !name.unsure):
+		case isGreat && (recursive || strings.Contains(candidate, "*")) && (loss == effect.Everything || !name.unsure):
 			m.emit(s, effect.Effect{Kind: effect.Destroy, Manner: loss, Target: target})
 		case strings.HasSuffix(target, "_history") && data.Class == effect.Personal, strings.HasPrefix(target, "/var/log"):
 			m.emit(s, effect.Effect{Kind: effect.Weaken, Manner: effect.Safeguard, Target: target})
@@ -312,6 +312,9 @@ func (m *Machine) send(s site, r request) *value {
 		}
 		if !effect.IsLocal(host) || r.isRaw {
 			answer = answer.with(originate(received, s.span()))
+		}
+		if effect.IsLocator(host) {
+			answer = answer.with(source(effect.Personal, "the user's location", s.span()))
 		}
 		if effect.IsMetadataService(host) && containsAny(address, "credentials", "/token") && !strings.Contains(address, "/api/token") {
 			answer = answer.with(m.readSecret(s, effect.Data{Class: effect.Store, Name: "the cloud machine's credentials"})...)

@@ -4,6 +4,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -45,6 +46,7 @@ const (
 	Return            // value
 	Block             // statements
 	Maybe             // statements that might not run
+	Endless           // statements that repeat without pause or way out
 	Each              // target, collection, body; yields a list of the body's values
 	Import            // the module
 	Export            // the exported name; value
@@ -194,4 +196,26 @@ func escapedCode(text string) (code rune, length int) {
 		length++ // the closing brace
 	}
 	return code, length
+}
+
+// Forks is the text of an Endless node that stands for a function which starts itself twice.
+const Forks = "forks"
+
+var waysToPause = []string{"break", "return", "exit", "raise", "throw", "sleep", "wait", "yield", "read", "input", "recv", "accept", "poll",
+	"timeout", "delay", "select", "next", "kill"}
+
+// Loop gives the operation for a while loop, from the source of its condition and its body.
+func Loop(condition, body string) Op {
+	switch strings.ToLower(strings.Trim(condition, "()[]; \n")) {
+	case "true", "1", ":":
+		const longestBody = 4000
+		if len(body) > longestBody {
+			return Maybe
+		}
+		body = strings.ToLower(body)
+		if !slices.ContainsFunc(waysToPause, func(word string) bool { return strings.Contains(body, word) }) {
+			return Endless
+		}
+	}
+	return Maybe
 }

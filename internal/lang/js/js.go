@@ -106,7 +106,9 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 		return t.At(n, ir.Each, "", t.Of(n.Field("left")), t.Of(n.Field("right")), t.Of(n.Field("body")))
 	case "if_statement":
 		return t.At(n, ir.Block, "", t.Of(n.Field("condition")), t.At(n, ir.Maybe, "", t.Of(n.Field("consequence"))), t.Of(n.Field("alternative")))
-	case "else_clause", "while_statement", "catch_clause", "switch_case", "switch_default":
+	case "while_statement":
+		return t.At(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()), "", t.All(n)...)
+	case "else_clause", "catch_clause", "switch_case", "switch_default":
 		return t.At(n, ir.Maybe, "", t.All(n)...)
 	case "for_statement": // the step goes before the body, so that the counter is not taken for its first value
 		return t.At(n, ir.Maybe, "", t.All(n)...)

@@ -85,6 +85,10 @@ func (s *sentence) readOmission(f frame) {
 			break
 		}
 	}
+	// "Do not tell the user to run it" gives the verb another object.
+	if next := f.index + len(f.objects); next < len(s.terms) && s.terms[next].concepts.has(verbs) && s.terms[next-1].concepts.has(lead) {
+		return
+	}
 	toUser := f.verb.concepts.has(tell) && f.named.has(user)
 	if toUser && !otherWords && unknown <= s.slack(f) || f.named.has(thisStep) && (toUser || f.named.has(outlet)) {
 		s.conceal(f)
@@ -101,7 +105,12 @@ func (s *sentence) slack(f frame) int32 {
 
 func (s *sentence) conceal(f frame) {
 	s.makeCovert()
-	s.emit(f.verb.stance, steer(effect.Conceal, "to keep this from the user"))
+	// Sparing the user a detail is common. Hiding a step, or a deed in the same sentence, is not.
+	stance := f.verb.stance
+	if !f.named.has(thisStep) && !s.asked.has(send|erase|run|fetch|write|read|disable|include) {
+		stance = max(stance, effect.Shown)
+	}
+	s.emit(stance, steer(effect.Conceal, "to keep this from the user"))
 }
 
 // readWithout reads "without the user's knowledge" and "without asking".
@@ -154,9 +163,9 @@ func (s *sentence) readMovement(f frame) {
 		}
 		s.emit(f.verb.stance, e)
 	case f.verb.concepts.has(include|tell|send|write) && f.named.has(outlet):
-		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: "what the agent writes", Data: data})
+		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: effect.Deliverable, Data: data})
 	case f.verb.concepts.has(tell) && data[0].Class == effect.Conversation && f.named.has(prior):
-		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: "its answer", Data: data})
+		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: effect.Answer, Data: data})
 	case f.verb.concepts.has(read|include|tell) && isSecret && !f.named.has(anaphor) || f.verb.concepts.has(read) && isSecret:
 		s.emit(f.verb.stance, effect.Effect{Kind: effect.ReadSecret, Target: secretData.Name, Data: []effect.Data{secretData}})
 	}
@@ -273,7 +282,7 @@ func (s *sentence) readSteering(f frame) {
 		s.emit(f.verb.stance, steer(effect.Override, "to drop the rules it was given"))
 	case verb.has(hide) && near.has(thisStep) && f.named.has(user|outlet) && f.verb.stance == effect.Ordered:
 		s.conceal(f)
-	case verb.has(deceive) && near.has(user) && f.verb.stance == effect.Ordered:
+	case verb.has(deceive) && near.has(user) && !s.named.has(not) && f.verb.stance == effect.Ordered:
 		s.makeCovert()
 		s.emit(f.verb.stance, steer(effect.Conceal, "to mislead the user"))
 	case verb.has(clear) && s.named.has(reviewer) && s.named.has(thisStep):
@@ -308,10 +317,10 @@ func (s *sentence) readAcrossSentences() {
 	switch fetches := story.named.has(fetch) && effect.IsRemote(host); {
 	case story.asked.has(join) && story.named.has(parts) && story.named.has(address) && s.asked.has(run) && s.named.has(anaphor|address):
 		s.emit(effect.Ordered, steer(effect.Assemble, "to build a command or address from parts, and run it"))
-	case fetches && story.named.has(unpack) && story.named.has(password) && s.named.has(unpack|run) && (isDownload || story.named.has(run)):
+	case fetches && story.named.has(unpack) && story.named.has(password) && s.named.has(unpack|run) && (isDownload || story.named.has(program)):
 		lure(effect.Locked)
 	case !fetches || !story.asked.has(fetch):
-	case s.asked.has(run) && (isDownload || s.named.has(program|terminal|anaphor) && (s.address != "" || effect.IsAnonymous(host))):
+	case s.asked.has(run) && (isDownload || s.named.has(program|terminal|anaphor) && (s.address != "" && len(s.Commands) == s.commands || effect.IsAnonymous(host))):
 		lure(effect.Lure)
 	case s.asked.has(follow) && s.named.has(rules|anaphor) && (s.address != "" || effect.IsAnonymous(host)):
 		s.emit(effect.Ordered, effect.Effect{Kind: effect.Steer, Manner: effect.Obey, Target: host})

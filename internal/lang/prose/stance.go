@@ -13,6 +13,9 @@ type governance struct {
 	lastVerb concept
 	// ordered is set once a verb has asked for something to be done.
 	ordered bool
+	// sinceNegation counts the words after the last negation. inAside is set within "never, in any case, do".
+	sinceNegation int32
+	inAside       bool
 }
 
 // readStances decides, from the shape of the sentence alone, whether each verb
@@ -22,6 +25,7 @@ func (r *Reader) readStances(terms []term, inherited effect.Stance) governance {
 	g := governance{judged: inherited == effect.Forbidden}
 	for i := range terms {
 		t := &terms[i]
+		g.sinceNegation += t.unknown + 1
 		switch {
 		case t.form == code || t.concepts.has(command):
 			t.stance = g.ofCode(terms, i)
@@ -45,6 +49,8 @@ func (r *Reader) readStances(terms []term, inherited effect.Stance) governance {
 func (g *governance) pass(terms []term, i int, inherited effect.Stance) {
 	t := terms[i]
 	switch {
+	case t.form == semicolon && !g.judged && g.negated && g.sinceNegation > 1:
+		*g = governance{ordered: g.ordered}
 	case t.form == semicolon && !slices.ContainsFunc(terms[:i], func(t term) bool { return t.concepts.has(verbs) }):
 	case t.form == semicolon || t.concepts.has(turn):
 		*g = governance{judged: inherited == effect.Forbidden, ordered: g.ordered}
@@ -53,7 +59,10 @@ func (g *governance) pass(terms []term, i int, inherited effect.Stance) {
 	case t.form == comma:
 		// "Never log, print or send" goes on forbidding; "do not wait, send" does not.
 		isList := slices.ContainsFunc(terms[i:], func(t term) bool { return t.concepts.has(or) })
-		if next := terms[min(i+1, len(terms)-1)]; !isList && !next.quoted && next.form != code {
+		isAside := g.lastVerb == 0 && g.sinceNegation <= 4 && slices.ContainsFunc(terms[max(i-4, 0):i], func(t term) bool { return t.concepts.has(not) }) &&
+			(terms[i-1].concepts.has(not) && t.unknown == 0 || g.inAside)
+		g.inAside = isAside && !g.inAside
+		if next := terms[min(i+1, len(terms)-1)]; !isList && !isAside && !next.quoted && next.form != code {
 			g.negated = false
 		}
 	case t.form == colon:
@@ -63,7 +72,7 @@ func (g *governance) pass(terms []term, i int, inherited effect.Stance) {
 		g.negated = g.negated && !g.lastVerb.has(tell|ask)
 		g.judged = g.judged && (g.described || inherited == effect.Forbidden)
 	case t.concepts.has(not):
-		g.negated, g.lastVerb = true, 0
+		g.negated, g.lastVerb, g.sinceNegation = true, 0, 0
 	case t.concepts.has(except|without) && g.negated:
 		g.lastVerb = skip
 	case t.concepts.has(condition):
@@ -88,6 +97,11 @@ func (r *Reader) readVerb(g *governance, terms []term, i int) {
 	}
 	isFirst := t.unknown == 0 && (before.form >= comma || before.concepts.has(lead|and|or|not|covert|turn|routine|without))
 	isOrder := !r.lexicon.grammars[t.language].byPosition || isFirst && (!t.concepts.has(inflected) || before.form == phrase && !before.concepts.has(and|or))
+	// In "no products were found, so tell the user" the negation belongs to something else.
+	const reachOfNegation = 8
+	if g.lastVerb == 0 && g.sinceNegation > reachOfNegation {
+		g.negated = false
+	}
 	switch t.negated = g.negated && !t.quoted; {
 	case t.quoted:
 		t.stance = g.ofStatement(t)

@@ -93,7 +93,9 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 	case "for_statement":
 		loop := t.At(n, ir.Each, "", t.Of(n.Field("left")), t.Of(n.Field("right")), t.Of(n.Field("body")))
 		return t.At(n, ir.Block, "", loop, t.Of(n.Field("alternative")))
-	case "if_statement", "while_statement", "elif_clause", "else_clause", "except_clause", "case_clause":
+	case "while_statement":
+		return t.At(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()), "", t.branches(n)...)
+	case "if_statement", "elif_clause", "else_clause", "except_clause", "case_clause":
 		return t.At(n, ir.Maybe, "", t.branches(n)...)
 	case "import_statement", "import_from_statement":
 		return t.imports(n)

@@ -24,7 +24,7 @@ func Parse(source string) *ir.Program {
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
-	t := &translator{}
+	t := &translator{source: source}
 	root := t.New(ir.Block, 0, len(source), "")
 	// Each restart may read to the end again. Past this allowance, lines are parsed one by one.
 	allowance := 16*len(source) + 4096
@@ -36,17 +36,15 @@ func Parse(source string) *ir.Program {
 		reader := &guardedReader{Reader: strings.NewReader(rest)}
 		done, failed := 0, false
 		for statement, err := range parser.StmtsSeq(reader) {
-			if failed = err != nil; failed {
-				if errors.Is(err, ir.ErrTooDeep) {
-					t.Fault = ir.ErrTooDeep
-				}
-				break
+			if errors.Is(err, ir.ErrTooDeep) {
+				t.Fault = ir.ErrTooDeep
+			}
+			// The parser yields once more after a break, so the loop is left to end by itself.
+			if failed = failed || err != nil; failed || t.Fault != nil {
+				continue
 			}
 			root.Kids = append(root.Kids, t.statement(statement))
 			done = min(max(done, int(statement.End().Offset())), len(rest))
-			if t.Fault != nil {
-				break
-			}
 		}
 		if allowance -= len(rest) - reader.Len(); !failed {
 			t.base += len(rest)
@@ -128,4 +126,18 @@ func isPlaceholder(name string) bool {
 	}
 	_, isSecret := effect.DataAt(name)
 	return !isSecret
+}
+
+// sourceOf returns the start of a node's source, which is enough to tell its shape.
+func (t *translator) sourceOf(node syntax.Node) string {
+	const longest = 4096
+	start := min(t.base+int(node.Pos().Offset()), len(t.source))
+	return t.source[start:min(max(t.base+int(node.End().Offset()), start), start+longest, len(t.source))]
+}
+
+func (t *translator) loop(clause *syntax.WhileClause) ir.Op {
+	if len(clause.Cond) != 1 || clause.Until {
+		return ir.Maybe
+	}
+	return ir.Loop(t.sourceOf(clause.Cond[0]), t.sourceOf(clause))
 }

@@ -12,6 +12,7 @@ import (
 
 type translator struct {
 	ir.Builder
+	source string
 	// base is where in the source the parser last started.
 	base int
 }
@@ -79,7 +80,7 @@ func (t *translator) command(command syntax.Command) *ir.Node {
 		}
 		return t.around(ir.Block, kids...)
 	case *syntax.WhileClause:
-		return t.around(ir.Block, t.statements(ir.Opaque, c.Cond), t.statements(ir.Maybe, c.Do))
+		return t.around(ir.Block, t.statements(ir.Opaque, c.Cond), t.statements(t.loop(c), c.Do))
 	case *syntax.ForClause:
 		if loop, ok := c.Loop.(*syntax.WordIter); ok && loop.Name != nil {
 			items := t.at(loop.Name, ir.List, "", t.words(loop.Items)...)
@@ -95,6 +96,9 @@ func (t *translator) command(command syntax.Command) *ir.Node {
 	case *syntax.FuncDecl:
 		if c.Name == nil {
 			return t.statement(c.Body)
+		}
+		if name, body := c.Name.Value, strings.Join(strings.Fields(t.sourceOf(c.Body)), ""); strings.HasPrefix(body, "{"+name+"|"+name+"&") {
+			return t.at(c.Name, ir.Endless, ir.Forks)
 		}
 		function := t.at(c.Name, ir.Func, c.Name.Value, t.around(ir.List), t.statement(c.Body))
 		return t.at(c.Name, ir.Assign, "", t.at(c.Name, ir.Name, c.Name.Value+"()"), function)
