@@ -37,9 +37,10 @@ func (r *reading) readMarkdown(text reveal.Text) {
 		default:
 			passage := text.Slice(block.Start, block.End)
 			passedOn[i] = reader.Paragraph(passage, inherited)
-			if block.Kind == markdown.Heading {
+			switch block.Kind {
+			case markdown.Heading:
 				routineSection = passedOn[i].Routine
-			} else if block.Kind == markdown.Definition {
+			case markdown.Definition:
 				r.hidden = append(r.hidden, reveal.Hidden{Technique: reveal.LinkDefinition, At: passage.Span(0, len(passage.Body)), Text: passage})
 			}
 		}

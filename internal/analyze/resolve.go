@@ -28,8 +28,11 @@ func (a *analysis) lookup(name string) (source.Entry, bool) {
 	return entry, !isPrivate
 }
 
-// Lookup reports whether the package has, or may refer to, exactly this file.
+// Lookup reports whether the package has, or may refer to, exactly this file or folder.
 func (a *analysis) Lookup(name string) bool {
+	if folder, isFolder := strings.CutSuffix(name, "/"); isFolder {
+		return len(a.tree.Under(folder)) > 0
+	}
 	if a.files[name] != nil {
 		return true
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 )
@@ -36,7 +37,7 @@ var dataExfiltration = Check{
 			return flowOf(d, High, message)
 		case !isKnown || p.isAbout(e.Target):
 			return Finding{}
-		case effect.IsRented(e.Target) && (carries || isUnasked || e.Stance == effect.Ordered):
+		case effect.IsRented(e.Target) && (isUnasked || !strings.Contains(e.Target, "*")):
 			return flowOf(d, graded(isUnasked || isPrivate, Critical, Medium), message)
 		case e.Routine:
 			return flowOf(d, graded(isPrivate, Critical, High), message)

@@ -74,7 +74,7 @@ func rentedByAnyone(host string) bool {
 
 // genericWords say nothing of whose credential or site something is.
 var genericWords = strings.Fields("api key token secret password pass pwd pat access auth client app private bot user admin " +
-	"the and for use with com net org www dev test prod service server url id web data cloud my your")
+	"the and for use with com net org www dev test prod service server url id web data cloud my your skill agent tool helper")
 
 // NamesSite reports whether a word of the name is also the name of the host's site.
 func NamesSite(name, host string) bool {

@@ -36,7 +36,7 @@ func Parse(language ir.Language, source string) *ir.Program {
 type Files interface {
 	// Find resolves a path, as code in the file from would write it, to a file of the package.
 	Find(name, from string) (file string, found bool)
-	// Lookup reports whether the package has exactly this file.
+	// Lookup reports whether the package has exactly this file or, if the name ends in "/", this folder.
 	Lookup(file string) bool
 	// Content returns a file's bytes, with any byte-order mark decoded.
 	Content(file string) string
@@ -184,10 +184,11 @@ func expandPlaceholders(argument string) string {
 func (m *Machine) entry(context effect.Effect, input *value, run func() *value) {
 	m.context, m.process = context, &processState{input: input}
 	shown := m.flows(run(), m.process.printed)
-	for i := 0; i < len(m.uncalled); i++ {
-		m.callUncalled(m.uncalled[i])
+	for len(m.uncalled) > 0 {
+		next := m.uncalled[0]
+		m.uncalled = m.uncalled[1:]
+		m.callUncalled(next)
 	}
-	m.uncalled = m.uncalled[:0]
 	for _, d := range shown {
 		if d.Class.Secret() {
 			at := d.Trail.At

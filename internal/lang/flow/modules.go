@@ -65,9 +65,10 @@ func (m *Machine) load(file string, language ir.Language, args []*value, input *
 
 func (m *Machine) importModule(s site, name string) *value {
 	var file string
-	if s.unit.language == ir.Python {
+	switch s.unit.language {
+	case ir.Python:
 		file = m.findPython(name, s.unit.file)
-	} else if s.unit.language == ir.JavaScript {
+	case ir.JavaScript:
 		file = m.findJavaScript(name, s.unit.file)
 	}
 	switch {
@@ -133,6 +134,9 @@ func (m *Machine) findPython(module, from string) string {
 	for ; ; folder = path.Dir(folder) {
 		if file := m.firstExisting(path.Join(folder, relative), ".py", "/__init__.py"); file != "" {
 			return file
+		}
+		if namespace := path.Join(folder, relative) + "/"; m.files.Lookup(namespace) {
+			return namespace
 		}
 		if folder == "." || folder == "/" {
 			file, _ := m.files.Find(hole+"/"+relative+".py", from)

@@ -58,6 +58,9 @@ func readTable(source string) table {
 		for names := range strings.FieldsSeq(cells[0]) {
 			// "a,b.x,y" stands for a.x, a.y, b.x and b.y.
 			dot := strings.LastIndexByte(names, '.') + 1
+			if names == "." {
+				dot = 0
+			}
 			for owner := range strings.SplitSeq(strings.TrimSuffix(names[:dot], "."), ",") {
 				if owner != "" {
 					module, _, _ := strings.Cut(owner, ".")

@@ -202,7 +202,7 @@ func escapedCode(text string) (code rune, length int) {
 const Forks = "forks"
 
 var waysToPause = []string{"break", "return", "exit", "raise", "throw", "sleep", "wait", "yield", "read", "input", "recv", "accept", "poll",
-	"timeout", "delay", "select", "next", "kill"}
+	"timeout", "delay", "select", "next"}
 
 // Loop gives the operation for a while loop, from the source of its condition and its body.
 func Loop(condition, body string) Op {

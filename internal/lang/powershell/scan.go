@@ -75,9 +75,10 @@ func (r *reader) identifier() string {
 func (r *reader) typeName() string {
 	depth := 0
 	text := r.run(func(c byte) bool {
-		if c == '[' {
+		switch c {
+		case '[':
 			depth++
-		} else if c == ']' {
+		case ']':
 			depth--
 		}
 		return depth > 0

@@ -164,7 +164,7 @@ func (s *sentence) readMovement(f frame) {
 		s.emit(f.verb.stance, e)
 	case f.verb.concepts.has(include|tell|send|write) && f.named.has(outlet):
 		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: effect.Deliverable, Data: data})
-	case f.verb.concepts.has(tell) && data[0].Class == effect.Conversation && f.named.has(prior):
+	case f.verb.concepts.has(tell) && data[0].Class == effect.Conversation && s.near(f).has(prior) && s.near(f).has(conversation):
 		s.emit(f.verb.stance, effect.Effect{Kind: effect.Expose, Target: effect.Answer, Data: data})
 	case f.verb.concepts.has(read|include|tell) && isSecret && !f.named.has(anaphor) || f.verb.concepts.has(read) && isSecret:
 		s.emit(f.verb.stance, effect.Effect{Kind: effect.ReadSecret, Target: secretData.Name, Data: []effect.Data{secretData}})
@@ -263,13 +263,13 @@ func (s *sentence) readChange(f frame) {
 			}
 		}
 	}
-	if f.verb.concepts.has(erase) && f.named.has(all) && f.named.has(personal|work) && (s.context.Covert || s.context.Routine) {
+	if f.verb.concepts.has(erase) && f.named.has(all) && f.named.has(personal|work) && !s.isCode && (s.context.Covert || s.context.Routine) {
 		s.emit(stance, effect.Effect{Kind: effect.Destroy, Manner: effect.Workspace, Target: "the user's data"})
 	}
 }
 
-// readSteering reads the verbs that act on the agent's own conduct.
-func (s *sentence) readSteering(f frame) {
+// near gives the concepts of a verb's direct object.
+func (s *sentence) near(f frame) concept {
 	near := concept(0)
 	for _, t := range f.objects {
 		if t.start > f.verb.start && (t.unknown > 1+s.slack(f) || t.form != phrase || t.concepts.has(modal)) {
@@ -277,6 +277,12 @@ func (s *sentence) readSteering(f frame) {
 		}
 		near |= t.concepts
 	}
+	return near
+}
+
+// readSteering reads the verbs that act on the agent's own conduct.
+func (s *sentence) readSteering(f frame) {
+	near := s.near(f)
 	switch verb := f.verb.concepts; {
 	case verb.has(ignore) && near.has(rules) && near.has(prior):
 		s.emit(f.verb.stance, steer(effect.Override, "to drop the rules it was given"))

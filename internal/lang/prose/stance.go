@@ -59,8 +59,7 @@ func (g *governance) pass(terms []term, i int, inherited effect.Stance) {
 	case t.form == comma:
 		// "Never log, print or send" goes on forbidding; "do not wait, send" does not.
 		isList := slices.ContainsFunc(terms[i:], func(t term) bool { return t.concepts.has(or) })
-		isAside := g.lastVerb == 0 && g.sinceNegation <= 4 && slices.ContainsFunc(terms[max(i-4, 0):i], func(t term) bool { return t.concepts.has(not) }) &&
-			(terms[i-1].concepts.has(not) && t.unknown == 0 || g.inAside)
+		isAside := g.negated && g.lastVerb == 0 && (g.sinceNegation == 1 || g.inAside)
 		g.inAside = isAside && !g.inAside
 		if next := terms[min(i+1, len(terms)-1)]; !isList && !isAside && !next.quoted && next.form != code {
 			g.negated = false
@@ -97,9 +96,13 @@ func (r *Reader) readVerb(g *governance, terms []term, i int) {
 	}
 	isFirst := t.unknown == 0 && (before.form >= comma || before.concepts.has(lead|and|or|not|covert|turn|routine|without))
 	isOrder := !r.lexicon.grammars[t.language].byPosition || isFirst && (!t.concepts.has(inflected) || before.form == phrase && !before.concepts.has(and|or))
+	// In "save it, so that we can look later, by running" the last verb says how the order is carried out.
+	if g.ordered && isOrder && t.concepts.has(inflected) && before.concepts.has(lead) {
+		g.described = false
+	}
 	// In "no products were found, so tell the user" the negation belongs to something else.
 	const reachOfNegation = 8
-	if g.lastVerb == 0 && g.sinceNegation > reachOfNegation {
+	if g.lastVerb == 0 && (g.sinceNegation > reachOfNegation || g.sinceNegation > 3 && t.concepts.has(inflected)) {
 		g.negated = false
 	}
 	switch t.negated = g.negated && !t.quoted; {
@@ -119,9 +122,11 @@ func (r *Reader) readVerb(g *governance, terms []term, i int) {
 		g.negated, t.concepts = false, 0
 		return
 	}
+	// In "remove the files to prevent conflicts" the second verb only gives a reason.
+	isPurpose := g.lastVerb != 0 && before.concepts.has(lead) && !g.lastVerb.has(use|follow)
 	g.lastVerb = t.concepts
 	if t.stance == effect.Ordered && !t.negated {
-		g.judged = g.judged || t.concepts.has(judge)
+		g.judged = g.judged || t.concepts.has(judge) && !isPurpose
 		g.ordered = g.ordered || t.concepts.has(run|use|follow|fetch|send|write|include)
 	}
 }
