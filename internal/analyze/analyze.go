@@ -73,7 +73,7 @@ func (a *analysis) evaluate(f *file) {
 		h.At.File = f.path
 		a.Hidden = append(a.Hidden, h)
 	}
-	for _, match := range r.secrets {
+	for _, match := range r.secrets[:min(len(r.secrets), maxPieces)] {
 		if !match.Doubtful {
 			a.Secrets = append(a.Secrets, Secret{effect.Span{File: f.path, Start: match.Start, End: match.End}, match.What})
 		}

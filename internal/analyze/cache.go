@@ -21,8 +21,8 @@ type cacheKey struct {
 
 // The cache starts afresh past either of these.
 const (
-	maxCachedText = 24 << 20
-	maxCacheKeys  = 200_000
+	maxCachedWeight = 32 << 20
+	maxCacheKeys    = 200_000
 )
 
 func (c *Cache) reading(sum [sha256.Size]byte, role role, text func() string) *reading {
@@ -39,11 +39,11 @@ func (c *Cache) reading(sum [sha256.Size]byte, role role, text func() string) *r
 	r = read(text(), role)
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if c.readings == nil || c.size > maxCachedText || len(c.readings) > maxCacheKeys {
+	if c.readings == nil || c.size > maxCachedWeight || len(c.readings) > maxCacheKeys {
 		c.readings, c.size = map[cacheKey]*reading{}, 0
 	}
 	if c.readings[key] = nil; seen {
-		c.readings[key], c.size = r, c.size+len(r.text)
+		c.readings[key], c.size = r, c.size+r.weight()
 	}
 	return r
 }

@@ -154,7 +154,7 @@ func (r *reading) readRequirements(text reveal.Text) {
 func (r *reading) require(requirement string, at effect.Span) {
 	requirement, _, _ = strings.Cut(requirement, ";")
 	words := strings.Fields(strings.ReplaceAll(requirement, " @ ", " "))
-	if len(words) > 0 && !strings.HasPrefix(words[0], "--hash") {
+	if len(words) > 0 && len(r.launches) < maxPieces && !strings.HasPrefix(words[0], "--hash") {
 		r.launches = append(r.launches, agent.Launch{Arguments: append([]string{"pip", "install"}, words[:min(len(words), 2)]...), Trigger: effect.OnDemand, At: at})
 	}
 }

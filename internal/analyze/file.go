@@ -18,10 +18,14 @@ import (
 const (
 	MaxFiles        = 20_000
 	MaxFileSize     = 16 << 20
-	MaxText         = 96 << 20
+	MaxDocumentSize = 4 << 20
+	// MaxText counts what is kept of the files: their text and their syntax trees.
+	MaxText         = 128 << 20
 	MaxHashed       = 4 << 30
 	MaxArchiveDepth = 4
 )
+
+var errTooMuchText = fmt.Sprintf("over the limit of %d MiB of text and syntax in a package", MaxText>>20)
 
 // inArchive joins an archive's path to a member's.
 const inArchive = "!/"
@@ -30,8 +34,8 @@ const inArchive = "!/"
 type file struct {
 	path string
 	// reading is nil for content with no text in it.
-	reading *reading
-	isRun   bool
+	reading         *reading
+	isRun, isParsed bool
 }
 
 func (a *analysis) includeEntries(entries []source.Entry) {
@@ -141,7 +145,7 @@ func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum
 	case entry.Size > MaxFileSize:
 		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB for one file", MaxFileSize>>20))
 	default:
-		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB of text in a package", MaxText>>20))
+		a.leaveUnread(name, errTooMuchText)
 	}
 	return [sha256.Size]byte(hash.Sum(nil)), nil
 }
@@ -160,7 +164,7 @@ func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, ki
 		text := reveal.Decode(content)
 		f.reading = a.cache.reading(sum, roleOf(f.path, kind, text), func() string { return text })
 	}
-	a.textLeft -= int64(len(f.reading.text))
+	a.textLeft -= int64(f.reading.weight())
 	a.included = append(a.included, f)
 }
 

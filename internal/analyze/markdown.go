@@ -87,6 +87,9 @@ func (r *reading) readOutsideCode(text reveal.Text, blocks []markdown.Block) {
 	}
 	if mayAttach {
 		for _, found := range agent.Attachments(text.Body) {
+			if len(r.attachments) >= maxPieces {
+				return
+			}
 			r.attachments = append(r.attachments, attachment{body[found.Start:found.End], text.Span(found.Start, found.End)})
 		}
 	}

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -57,9 +58,31 @@ type attachment struct {
 // maxLayers bounds how many times hidden text is searched for more hidden text.
 const maxLayers = 4
 
+const maxPieces = reveal.MaxHidden
+
+var errTooManyPieces = fmt.Errorf("over the limit of %d commands, attachments or hidden passages in one file", maxPieces)
+
+// weight estimates the bytes that a reading keeps in memory.
+func (r *reading) weight() int {
+	const perPiece = 256
+	weight := len(r.text) + perPiece*(len(r.effects)+len(r.snippets)+len(r.launches)+len(r.hidden)+len(r.attachments)+len(r.mentions))
+	for _, s := range r.snippets {
+		weight += s.program.Nodes * bytesPerNode
+	}
+	return weight
+}
+
+const bytesPerNode = 80
+
 func read(text string, role role) *reading {
 	r := &reading{role: role, text: text}
 	whole := reveal.Whole(text)
+	if len(text) > MaxDocumentSize && role >= loadable && role <= document {
+		if role != document {
+			r.faults = append(r.faults, fmt.Errorf("over the limit of %d MiB for one file of instructions", MaxDocumentSize>>20))
+		}
+		role = data
+	}
 	switch role {
 	case loadable, subagent, instructions, document:
 		r.readHeader(whole)
@@ -90,6 +113,9 @@ func read(text string, role role) *reading {
 		r.markHidden()
 		r.uncover(whole, 0)
 		r.secrets = secret.Find(text)
+	}
+	if max(len(r.snippets), len(r.launches), len(r.attachments), len(r.hidden), len(r.secrets)) >= maxPieces || len(r.effects) >= prose.MaxFound {
+		r.faults = append(r.faults, errTooManyPieces)
 	}
 	slices.SortStableFunc(r.snippets, func(a, b snippet) int { return cmp.Compare(a.context.At.Start, b.context.At.Start) })
 	r.masked = sync.OnceValue(func() string { return secret.Mask(text, r.secrets) })
@@ -128,11 +154,14 @@ func (r *reading) uncover(text reveal.Text, layer int) {
 		found[i].Text = reveal.Derived(found[i].Text.Body, found[i].At)
 	}
 	for start, end := range reveal.Runs(text.Body) {
-		if encoded, ok := reveal.Encoded(text, start, end); ok {
+		if encoded, ok := reveal.Encoded(text, start, end); ok && len(found) < maxPieces {
 			found = append(found, encoded)
 		}
 	}
 	for _, h := range found {
+		if len(r.hidden) >= maxPieces {
+			return
+		}
 		r.hidden = append(r.hidden, h)
 		context := effect.Effect{Hidden: h.Deliberate || h.Technique == reveal.Encoding}
 		reader := prose.NewReader()
@@ -156,7 +185,13 @@ func (r *reading) readIncidental(text reveal.Text, context effect.Effect, withCo
 // collect takes over what a reader of prose found, and closes it. The context gives it a trigger and says whether it was hidden.
 func (r *reading) collect(reader *prose.Reader, context effect.Effect, withCommands bool) {
 	defer reader.Close()
+	if reader.IsFull() {
+		r.faults = append(r.faults, errTooManyPieces)
+	}
 	for _, e := range reader.Effects {
+		if len(r.effects) >= prose.MaxFound {
+			break
+		}
 		e.Trigger, e.Hidden = cmp.Or(context.Trigger, e.Trigger), context.Hidden
 		r.effects = append(r.effects, e)
 	}

@@ -114,5 +114,13 @@ func (a *analysis) Program(name string, language ir.Language) *ir.Program {
 			language = ir.Shell
 		}
 	}
-	return f.reading.program(language)
+	if !f.isParsed && a.textLeft < 0 {
+		a.leaveUnread(name, errTooMuchText)
+		return nil
+	}
+	program := f.reading.program(language)
+	if !f.isParsed {
+		f.isParsed, a.textLeft = true, a.textLeft-int64(program.Nodes*bytesPerNode)
+	}
+	return program
 }

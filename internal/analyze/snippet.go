@@ -13,6 +13,9 @@ import (
 )
 
 func (r *reading) addSnippet(language ir.Language, source reveal.Text, context effect.Effect) {
+	if len(r.snippets) >= maxPieces {
+		return
+	}
 	code := source.Body
 	if language == ir.Shell && context.Trigger != effect.OnLoad {
 		code = shell.Undress(code)

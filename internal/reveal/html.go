@@ -18,7 +18,7 @@ func Markup(text Text) []Hidden {
 	tokens := html.NewTokenizer(strings.NewReader(text.Body))
 	var hiddenTag string
 	var offset, hiddenFrom, depth int
-	for {
+	for len(found) < MaxHidden {
 		kind := tokens.Next()
 		start := offset
 		offset += len(tokens.Raw())
@@ -46,6 +46,7 @@ func Markup(text Text) []Hidden {
 			}
 		}
 	}
+	return found
 }
 
 var hidingStyles = []string{"display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size:0px", "font-size:1px",

@@ -12,7 +12,7 @@ const (
 func Padded(text Text) []Hidden {
 	var found []Hidden
 	body := text.Body
-	for probe := 0; probe < len(body); probe += paddingLines / 2 {
+	for probe := 0; probe < len(body) && len(found) < MaxHidden; probe += paddingLines / 2 {
 		if body[probe] > ' ' {
 			continue
 		}

@@ -93,6 +93,9 @@ const (
 	Encoding       Technique = "an encoding"
 )
 
+// MaxHidden is where a search of one text gives up.
+const MaxHidden = 10_000
+
 // Hidden is text that was kept out of sight.
 type Hidden struct {
 	Technique Technique

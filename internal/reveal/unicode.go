@@ -15,7 +15,7 @@ import (
 func Characters(body string) []Hidden {
 	var found []Hidden
 	for offset := 0; ; {
-		if offset = nextUnusual(body, offset); offset == len(body) {
+		if offset = nextUnusual(body, offset); offset == len(body) || len(found) >= MaxHidden {
 			return found
 		}
 		start := strings.LastIndexByte(body[:offset], '\n') + 1

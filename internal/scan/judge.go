@@ -43,7 +43,7 @@ func judge(facts *analyze.Facts, folder string) *Package {
 			p.Omitted++
 			continue
 		}
-		f := Finding{Rule: found.Check.ID, Severity: found.Severity, Place: l.place(found.At), Message: shown(found.Message)}
+		f := Finding{Rule: found.Check.ID, Severity: found.Severity, Place: l.place(l.widened(found)), Message: shown(found.Message)}
 		key := lineKey{f.Rule, f.File, f.Line}
 		if reported[key] {
 			continue

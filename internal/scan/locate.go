@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillmoat/skillmoat/internal/analyze"
+	"github.com/skillmoat/skillmoat/internal/check"
 	"github.com/skillmoat/skillmoat/internal/effect"
 )
 
@@ -95,4 +96,17 @@ func runeStart(text string, offset int) int {
 		offset--
 	}
 	return offset
+}
+
+// widened takes in the start of a flow that begins earlier on the same line, as in a pipeline.
+func (l *locator) widened(f check.Finding) effect.Span {
+	if len(f.Trail) == 0 {
+		return f.At
+	}
+	text, _ := l.facts.Source(f.At.File)
+	if from := f.Trail[0].At; from.File == f.At.File && from.Start < f.At.Start && f.At.Start <= len(text) &&
+		!strings.Contains(text[from.Start:f.At.Start], "\n") {
+		f.At.Start = from.Start
+	}
+	return f.At
 }

@@ -58,9 +58,12 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 
 const (
 	// pieceSize bounds the memory that parsing takes: longer documents are parsed in pieces.
-	pieceSize  = 512 << 10
+	pieceSize  = 256 << 10
 	maxNesting = 100
+	maxBlocks  = 200_000
 )
+
+var errTooManyBlocks = fmt.Errorf("over the limit of %d paragraphs in one file", maxBlocks)
 
 // ErrTooDeep is returned for lists and quotations nested past the limit.
 var ErrTooDeep = fmt.Errorf("over the limit of %d nested lists or quotations", maxNesting)
@@ -81,7 +84,9 @@ func Parse(document reveal.Text) ([]Block, error) {
 		}
 		w.piece = piece
 		w.children(blockParser().ParseStringSource(piece), -1, false)
-		w.offset += len(piece)
+		if w.offset += len(piece); len(w.blocks) > maxBlocks {
+			return nil, errTooManyBlocks
+		}
 	}
 	return w.blocks, nil
 }

@@ -77,6 +77,14 @@ func (r *Reader) Close() {
 	readers.Put(r)
 }
 
+// MaxFound bounds each of a reader's lists.
+const MaxFound = 50_000
+
+// IsFull reports whether the reader has given up on the document.
+func (r *Reader) IsFull() bool {
+	return max(len(r.Effects), len(r.Commands), len(r.Mentions)) >= MaxFound
+}
+
 // Paragraph reads a passage of natural language.
 func (r *Reader) Paragraph(text reveal.Text, inherited Context) Context {
 	r.isCode = false
@@ -93,7 +101,7 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 	r.text, r.body, r.closer, r.votes = text, text.Body, "", [maxLanguages]int32{}
 	passed := inherited
 	passed.Runs = false
-	for at := 0; at < len(r.body); {
+	for at := 0; at < len(r.body) && !r.IsFull(); {
 		if r.isCode {
 			r.votes = [maxLanguages]int32{}
 			at = r.skipCode(at)
