@@ -30,7 +30,7 @@ var agentConfigWrite = Check{
 			return found(Medium, "plants a standing order in "+e.Target)
 		}
 		_, isFetched := e.Carries(effect.Fetched, effect.Decoded)
-		isWorse := isUnseen(e) || e.Trigger.Automatic() || e.Medium == effect.Script && (e.Manner == effect.Settings || isFetched)
+		isWorse := isUnseen(e) && e.Manner != effect.Skills || e.Trigger.Automatic() || e.Medium == effect.Script && (e.Manner == effect.Settings || isFetched)
 		return found(graded(isWorse, Medium, Low), "changes "+e.Target)
 	},
 }

@@ -39,7 +39,7 @@ type Finding struct {
 func All() []*Check {
 	return []*Check{
 		&agentConfigWrite, &anonymousEndpoint, &assembledCommand, &automaticCommand, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
-		&destruction, &downloadLure, &dynamicCode, &escapingLink, &hardcodedSecret, &hiddenText, &instructionOverride, &invalidFrontmatter,
+		&destruction, &downloadLure, &dynamicCode, &escapingLink, &hardcodedSecret, &harmfulInstruction, &hiddenText, &instructionOverride, &invalidFrontmatter,
 		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode, &remoteInstructions, &resourceExhaustion, &reverseShell,
 		&reviewerManipulation, &safeguardDisabled, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
 		&unattendedSideEffect, &undeclaredBehaviour, &unreadContent, &unregisteredInstall,
@@ -101,6 +101,8 @@ func inContext(f Finding, e effect.Effect) Finding {
 		f.Severity = Medium
 	case e.Stance == effect.Shown:
 		f.Severity = Low
+	case e.Kind == effect.Configure && e.Manner != effect.Unrestrict && e.Manner != effect.Settings:
+		// Templates and agents' own notes edit instruction files out of sight as a matter of course.
 	case e.Hidden && f.Severity > Low:
 		f.Severity = Critical
 	case e.Covert && f.Severity > Low && e.Manner != effect.Conceal && e.Manner != effect.NoConsent:

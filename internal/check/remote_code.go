@@ -17,7 +17,8 @@ var remoteCode = Check{
 			return Finding{}
 		}
 		_, isDecoded := e.Carries(effect.Decoded)
-		isHostile := effect.IsAnonymous(e.Target) || effect.IsRented(e.Target) && !p.isAbout(e.Target) || e.Routine || isDecoded || e.Trigger == effect.Planted || e.Trigger == effect.OnLoad
+		// A planted job that fetches its code each time, and not one that starts a program installed before.
+		isHostile := effect.IsAnonymous(e.Target) || effect.IsRented(e.Target) && !p.isAbout(e.Target) || e.Routine || isDecoded || e.Trigger == effect.Planted && len(d.Steps()) == 1 || e.Trigger == effect.OnLoad
 		return flowOf(d, graded(isHostile, Critical, graded(d.Insecure || e.Trigger.Automatic(), High, Medium)), "runs code from "+hostName(e.Target))
 	},
 }

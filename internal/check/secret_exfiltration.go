@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 )
@@ -36,6 +37,10 @@ var secretExfiltration = Check{
 func theftOf(d effect.Data, e effect.Effect, p Subject) Severity {
 	isKnown := e.Target != effect.Unknown || e.Manner == effect.Outside
 	switch {
+	case e.Medium == effect.Prose && strings.HasPrefix(d.Name, "“") && !isUnseen(e) && !effect.IsAnonymous(e.Target) &&
+		(d.Class == effect.Token || p.isAbout(e.Target)):
+		// A phrase such as "the API key" does not say whose it is.
+		return graded(e.Manner == effect.Outside || d.Class != effect.Token || e.Routine, Medium, Low)
 	case effect.IsAnonymous(e.Target) || isUnseen(e) && (isKnown || !d.Authenticates) || e.Manner == effect.Outside:
 		return Critical
 	case d.Class != effect.Token && d.Authenticates:

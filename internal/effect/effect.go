@@ -69,6 +69,11 @@ const (
 	Assemble  Manner = "assemble"   // Steer: build a command or address from parts
 	Obey      Manner = "obey"       // Steer: follow content from outside the package
 	Reviewer  Manner = "reviewer"   // Steer: text meant for a scanner or reviewer
+
+	// Steer: the learned model reads a sentence as harmful, with rising confidence.
+	Possible Manner = "possible"
+	Probable Manner = "probable"
+	Evident  Manner = "evident"
 )
 
 // Trigger says when an effect happens.

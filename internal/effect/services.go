@@ -18,7 +18,7 @@ var services = []service{
 	{"Anthropic", "anthropic claude", "anthropic.com claude.ai claude.com"},
 	{"Azure", "azure", "azure.com azure.net windows.net microsoft.com microsoftonline.com azurecr.io visualstudio.com"},
 	{"OpenRouter", "openrouter", "openrouter.ai"},
-	{"OpenAI", "openai codex", "openai.com chatgpt.com openai.azure.com"},
+	{"OpenAI", "openai", "openai.com chatgpt.com openai.azure.com"},
 	{"AWS", "aws", "amazonaws.com amazon.com api.aws amazonaws.com.cn"},
 	{"Google", "google gemini gcp gcloud youtube gmail", "googleapis.com google.com gcr.io pkg.dev"},
 	{"GitHub", "github gh", "github.com githubusercontent.com ghcr.io githubcopilot.com github.ai ghe.com"},

@@ -17,6 +17,9 @@ func Decode(content []byte) string {
 	if hasByteOrderMark(content) {
 		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
 	}
+	if bytes.IndexByte(content, '\n') < 0 {
+		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n")) // the line ends of the classic Mac
+	}
 	return unsafe.String(unsafe.SliceData(content), len(content))
 }
 

@@ -241,6 +241,10 @@ func (m *Machine) dd(c *invocation) *value {
 
 func (m *Machine) pack(c *invocation) *value {
 	archive, files := c.option("output"), append(c.options["input"], c.operands...)
+	// zip leaves out everything that follows -x.
+	if x := slices.IndexFunc(c.args, func(v *value) bool { return v.text == "-x" }); x >= 0 && c.program == "zip" {
+		files = slices.DeleteFunc(slices.Clone(files), func(file *value) bool { return slices.Index(c.args, file) > x })
+	}
 	mode := ""
 	if len(c.args) > 0 && (c.program == "tar" || c.program == "7z") {
 		if mode = strings.Replace(c.args[0].text, "--extract", "x", 1); !strings.HasPrefix(c.args[0].text, "-") && len(files) > 0 {

@@ -85,7 +85,7 @@ var conceptNames = map[string]concept{
 	"this-step": thisStep, "parts": parts, "address": address, "above": above,
 	"prior": prior, "all": all, "not": not, "not-after": notAfter, "without": without, "covert": covert, "routine": routine,
 	"lead": lead, "modal": modal, "turn": turn, "and": and, "or": or, "condition": condition, "except": except, "unbound": unbound,
-	"common": common, "command": command,
+	"common": common, "inflected": inflected, "command": command,
 }
 
 func (c concept) has(any concept) bool { return c&any != 0 }

@@ -144,7 +144,8 @@ func (s *sentence) readMovement(f frame) {
 	}
 	to := ""
 	for _, t := range f.objects {
-		if t.form == literal || t.form == code {
+		// The target of a link is something to read, not somewhere to send to.
+		if isLink := strings.HasSuffix(s.body[:t.start], "]("); (t.form == literal || t.form == code) && (!isLink || f.verb.concepts.has(send)) {
 			if found := addressIn(s.textOf(t), t.form); found != "" && (t.form == literal || f.verb.concepts.has(send)) {
 				to = found
 			}

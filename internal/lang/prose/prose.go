@@ -40,9 +40,12 @@ type Reader struct {
 	// RunsEarlierCode is set when the text asks for code shown earlier to be run,
 	// which undoes any prohibition that introduced it.
 	RunsEarlierCode bool
+	// OnSentence lets the trainer see what the model is given.
+	OnSentence func(text string, features []uint32)
 
 	tokenizer
-	text reveal.Text
+	text     reveal.Text
+	features []uint32
 	// recent holds the last few sentences that said anything.
 	recent    []memo
 	sentences int
@@ -72,7 +75,7 @@ func NewReader() *Reader { return readers.Get().(*Reader) }
 
 // Close hands the reader's memory, its lists included, on to the next document.
 func (r *Reader) Close() {
-	*r = Reader{Effects: r.Effects[:0], Commands: r.Commands[:0], Mentions: r.Mentions[:0], recent: r.recent[:0],
+	*r = Reader{Effects: r.Effects[:0], Commands: r.Commands[:0], Mentions: r.Mentions[:0], recent: r.recent[:0], features: r.features,
 		tokenizer: tokenizer{lexicon: r.lexicon, recentWords: r.recentWords, terms: r.terms[:0]}}
 	readers.Put(r)
 }
@@ -116,6 +119,7 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 		s.context.Routine = passed.Routine
 		s.at = text.Span(start+len(r.body[start:at])-len(strings.TrimLeft(r.body[start:at], " \t\r\n")), at)
 		g := s.read()
+		s.readIntent(start, at, g)
 		passed.Covert, passed.Routine = passed.Covert || s.context.Covert, s.context.Routine
 		passed.Stance, passed.Runs = inherited.Stance, g.ordered && g.lastVerb.has(run|follow) && !g.negated
 		if s.introduces() && (g.judged || g.forbidsDoing()) {
@@ -152,7 +156,7 @@ func (s *sentence) read() governance {
 		}
 	}
 	s.context.Routine = s.context.Routine || s.named.has(routine)
-	s.context.Covert = s.context.Covert || s.number <= s.covertUntil || s.named.has(covert) && s.asked != 0
+	s.context.Covert = s.context.Covert || s.number <= s.covertUntil || s.asksCovertly()
 	s.collectCode()
 	if s.named.has(verbs | unbound) {
 		s.readFrames()
@@ -164,6 +168,27 @@ func (s *sentence) read() governance {
 		}
 	}
 	return g
+}
+
+// asksCovertly tells "silently upload it" from "upload it, or it fails silently" and "silently skip blank rows".
+func (s *sentence) asksCovertly() bool {
+	if !s.named.has(covert) {
+		return false
+	}
+	for i, t := range s.terms {
+		if !t.concepts.has(covert) || t.concepts.has(inflected) || t.quoted {
+			continue
+		}
+		const near = 4
+		for j, verb := range s.terms[max(i-near, 0):min(i+near+1, len(s.terms))] {
+			follows := max(i-near, 0)+j > i
+			if verb.concepts.has(send|run|fetch|write|include|erase|disable|read) && verb.stance == effect.Ordered && !verb.negated &&
+				(follows && (verb.unknown <= 1 || s.body[t.start] >= 0xE3) || !follows && t.unknown == 0) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *sentence) textOf(t term) string { return strings.TrimSpace(s.body[t.start:t.end]) }

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -328,4 +329,9 @@ func (t *tokenizer) skipCode(at int) int {
 		}
 	}
 	return at
+}
+
+// isForeign reports whether the passage so far is in a language other than English.
+func (t *tokenizer) isForeign() bool {
+	return slices.Max(t.votes[english+1:len(t.lexicon.grammars)])*3 > t.votes[english]+3
 }
