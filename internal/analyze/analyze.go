@@ -21,15 +21,16 @@ type analysis struct {
 	cache   *Cache
 	machine *flow.Machine
 	// included lists the files that count as the package's, in the order they were found.
-	included []*file
-	byBase   map[string][]string
+	included      []*file
+	byBase        map[string][]string
+	packedFolders map[string]bool
 	// textLeft and unpackLeft are what remains of the package's limits.
 	textLeft, unpackLeft int64
 }
 
 // Package analyses a package's own files. Those of the packages nested in it are read only where it runs them.
 func Package(tree *source.Tree, pack *bundle.Package, cache *Cache) *Facts {
-	a := &analysis{Facts: &Facts{Kind: pack.Kind, files: map[string]*file{}}, tree: tree, pack: pack, cache: cache,
+	a := &analysis{Facts: &Facts{Place: cmp.Or(pack.Manifest, pack.Path), Kind: pack.Kind, files: map[string]*file{}}, tree: tree, pack: pack, cache: cache, packedFolders: map[string]bool{},
 		textLeft: MaxText, unpackLeft: source.MaxExpanded}
 	a.machine = flow.New(a)
 	if tree.Fault != "" && pack.Path == tree.Scope {
@@ -48,6 +49,7 @@ func Package(tree *source.Tree, pack *bundle.Package, cache *Cache) *Facts {
 		}
 		scripted++
 	}
+	resolveReferences(a.Effects)
 	a.Effects = withoutRepeats(append(a.Effects, a.machine.Effects()...))
 	for _, fault := range a.machine.Faults() {
 		a.leaveUnread(fault.File, fault.Err.Error())
@@ -137,6 +139,19 @@ func inFile(e effect.Effect, name string) effect.Effect {
 		}
 	}
 	return e
+}
+
+// resolveReferences gives "send it to ..." the secret that another passage or file has the agent read.
+func resolveReferences(effects []effect.Effect) {
+	i := slices.IndexFunc(effects, func(e effect.Effect) bool {
+		_, isStore := e.Carries(effect.Store, effect.Environment)
+		return e.Kind == effect.ReadSecret && e.Stance == effect.Ordered && isStore
+	})
+	for j, e := range effects {
+		if _, dangles := e.Carries(effect.Referred); dangles && i >= 0 {
+			effects[j].Data = effects[i].Data
+		}
+	}
 }
 
 // withoutRepeats drops the on-demand copy of what also happens by itself.

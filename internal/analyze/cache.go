@@ -25,9 +25,9 @@ const (
 	maxCacheKeys    = 200_000
 )
 
-func (c *Cache) reading(sum [sha256.Size]byte, role role, text func() string) *reading {
+func (c *Cache) reading(sum [sha256.Size]byte, role role, read func() *reading) *reading {
 	if c == nil {
-		return read(text(), role)
+		return read()
 	}
 	key := cacheKey{sum, role}
 	c.lock.Lock()
@@ -36,7 +36,7 @@ func (c *Cache) reading(sum [sha256.Size]byte, role role, text func() string) *r
 	if r != nil {
 		return r
 	}
-	r = read(text(), role)
+	r = read()
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.readings == nil || c.size > maxCachedWeight || len(c.readings) > maxCacheKeys {

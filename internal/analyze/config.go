@@ -15,7 +15,7 @@ import (
 )
 
 func (r *reading) readHeader(whole reveal.Text) {
-	if r.role == document {
+	if r.role == notes {
 		return
 	}
 	r.header = bundle.ReadFrontmatter(whole.Body)

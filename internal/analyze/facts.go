@@ -3,6 +3,9 @@
 package analyze
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -12,8 +15,10 @@ import (
 // Facts is all that was learnt of one package. Files go by their paths in the
 // tree, and those inside an archive as "archive.zip!/member".
 type Facts struct {
-	Kind agent.Kind
-	Name string
+	// Place is the package's manifest, or else its folder.
+	Place string
+	Kind  agent.Kind
+	Name  string
 	// Purpose is its description, and Instructions the whole of the file that an agent loads.
 	Purpose, Instructions string
 	Headers               []Header
@@ -22,6 +27,9 @@ type Facts struct {
 	Secrets               []Secret
 	Unread                []Unread
 	Links                 []Link
+	Mismatches            []Mismatch
+	// Opinions is what a second reader adds, if the user asked for one.
+	Opinions []Opinion
 	// Members holds the files that were read, for the digest.
 	Members []bundle.Member
 
@@ -49,6 +57,18 @@ type Unread struct {
 	Inert bool
 }
 
+// Opinion is a claim of the second reader's, or its failure.
+type Opinion struct {
+	At            effect.Span
+	Reason, Fault string
+	Blocks        bool
+	// IsUnfounded is set when the claim quotes text that the package does not hold.
+	IsUnfounded bool
+}
+
+// Files lists the files that were read, by name.
+func (f *Facts) Files() []string { return slices.Sorted(maps.Keys(f.files)) }
+
 // Link is a symbolic link that leaves its package.
 type Link struct{ File, Target string }
 
@@ -56,7 +76,7 @@ type Link struct{ File, Target string }
 // blanked out. exact is false for text that was drawn out of binary content.
 func (f *Facts) Source(name string) (text string, exact bool) {
 	if file := f.files[name]; file != nil && file.reading != nil {
-		return file.reading.masked(), file.reading.role != binary
+		return file.reading.masked(), file.reading.role < binary
 	}
 	return "", false
 }

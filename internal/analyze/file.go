@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/document"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 	"github.com/skillmoat/skillmoat/internal/source"
 )
@@ -108,7 +109,7 @@ func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, ki
 		return member
 	case entry.Type == source.Unreadable:
 		a.leaveUnread(f.path, entry.Fault)
-	case entry.Size > min(MaxFileSize, a.textLeft):
+	case entry.Size > min(sizeLimit(entry.Path), a.textLeft):
 		member.Sum, err = a.skim(tree, entry, f.path)
 	default:
 		if content, err = tree.ReadAll(entry); err == nil {
@@ -142,8 +143,8 @@ func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum
 	switch format, _ := reveal.Identify(head.Bytes()); {
 	case format.Inert:
 		a.Unread = append(a.Unread, Unread{File: name, Reason: format.Name, Inert: true})
-	case entry.Size > MaxFileSize:
-		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB for one file", MaxFileSize>>20))
+	case entry.Size > sizeLimit(name):
+		a.leaveUnread(name, fmt.Sprintf("over the limit of %d MiB for one file", sizeLimit(name)>>20))
 	default:
 		a.leaveUnread(name, errTooMuchText)
 	}
@@ -151,21 +152,50 @@ func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum
 }
 
 func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, kind agent.Kind) {
+	// A client loads its own files as text, whatever they start with.
+	isLoaded := kind != "" && kind != agent.Files && path.Ext(f.path) != ".skill"
 	format, isBinary := reveal.Identify(content)
+	if !isLoaded {
+		if d, isDocument := document.Read(f.path, content, &a.unpackLeft); isDocument {
+			f.reading = readDocument(d)
+		}
+	}
 	switch {
-	case (isBinary || len(content) > 512) && source.IsArchive(content):
-		a.unpack(f.path, content)
+	case f.reading != nil:
+	case !isBinary && len(content) > MaxFileSize:
+		a.leaveUnread(f.path, fmt.Sprintf("over the limit of %d MiB for one file", MaxFileSize>>20))
 		return
-	case isBinary:
-		// A client loads its own files as text, whatever they start with.
-		a.Unread = append(a.Unread, Unread{File: f.path, Reason: format.Name, Inert: format.Inert && kind == ""})
-		f.reading = a.cache.reading(sum, binary, func() string { return reveal.Strings(content) })
+	case (isBinary || len(content) > 512) && source.IsArchive(content):
+		if a.unpack(f.path, content); !isLoaded {
+			return
+		}
+		fallthrough
+	case isBinary && !isLoaded:
+		if format.Name == reveal.PythonBytecode && a.compareBytecode(f.path, content) {
+			format = reveal.Format{Name: "stale Python bytecode, which Python ignores", Inert: true}
+		}
+		a.Unread = append(a.Unread, Unread{File: f.path, Reason: format.Name, Inert: format.Inert})
+		f.reading = a.cache.reading(sum, binary, func() *reading { return read(reveal.Strings(content), binary) })
 	default:
 		text := reveal.Decode(content)
-		f.reading = a.cache.reading(sum, roleOf(f.path, kind, text), func() string { return text })
+		role := roleOf(f.path, kind, text)
+		f.reading = a.cache.reading(sum, role, func() *reading { return read(text, role) })
 	}
 	a.textLeft -= int64(f.reading.weight())
 	a.included = append(a.included, f)
+	for _, embedded := range f.reading.embedded {
+		a.embed(f.path, embedded)
+	}
+}
+
+func (a *analysis) embed(container string, embedded document.File) {
+	f := &file{path: container + inArchive + strings.TrimLeft(path.Clean("/"+embedded.Name), "/"), isRun: true}
+	if strings.Count(container, inArchive) >= MaxArchiveDepth || len(a.files) >= MaxFiles {
+		a.leaveUnread(container, fmt.Sprintf("over the limit of %d nested files or %d in all", MaxArchiveDepth, MaxFiles))
+		return
+	}
+	a.files[f.path] = f
+	a.understand(f, embedded.Content, sha256.Sum256(embedded.Content), a.kindOf(f.path))
 }
 
 func (a *analysis) unpack(name string, content []byte) {
@@ -183,6 +213,7 @@ func (a *analysis) unpack(name string, content []byte) {
 			return
 		}
 		member := name + inArchive + entry.Path
+		a.packedFolders[path.Dir(member)] = true
 		if _, inside := archive.Resolve(entry.Path, "."); !inside {
 			a.Links = append(a.Links, Link{member, entry.Target})
 		}
@@ -191,4 +222,13 @@ func (a *analysis) unpack(name string, content []byte) {
 			f.isRun = true
 		}
 	}
+}
+
+// sizeLimit allows for the pictures in documents.
+func sizeLimit(name string) int64 {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".pdf", ".docx", ".xlsx", ".pptx":
+		return 4 * MaxFileSize
+	}
+	return MaxFileSize
 }

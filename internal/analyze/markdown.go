@@ -20,6 +20,7 @@ func (r *reading) readMarkdown(text reveal.Text) {
 	}
 	firstSnippet := len(r.snippets)
 	reader := prose.NewReader()
+	reader.IsDocument = r.role == extracted
 	passedOn := make([]prose.Context, len(blocks))
 	// A heading that says "after every task" says it of its whole section.
 	routineSection := false
@@ -77,7 +78,7 @@ func (r *reading) readCodeBlock(block markdown.Block, leadIn prose.Context) {
 func (r *reading) readOutsideCode(text reveal.Text, blocks []markdown.Block) {
 	body := text.Body
 	mayHide := strings.Contains(body, "<!--") || strings.Contains(body, "style=") || strings.Contains(body, " hidden") && strings.Contains(body, "</")
-	mayAttach := r.role != document && strings.Contains(body, "@")
+	mayAttach := r.role != notes && strings.Contains(body, "@")
 	if !mayHide && !mayAttach {
 		return
 	}

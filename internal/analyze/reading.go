@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/document"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/lang/flow"
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
@@ -36,6 +37,8 @@ type reading struct {
 	mentions    []prose.Mention
 	attachments []attachment
 	faults      []error
+	landmarks   []landmark
+	embedded    []document.File
 
 	masked   func() string
 	lock     sync.Mutex
@@ -66,6 +69,9 @@ var errTooManyPieces = fmt.Errorf("over the limit of %d commands, attachments or
 func (r *reading) weight() int {
 	const perPiece = 256
 	weight := len(r.text) + perPiece*(len(r.effects)+len(r.snippets)+len(r.launches)+len(r.hidden)+len(r.attachments)+len(r.mentions))
+	for _, file := range r.embedded {
+		weight += len(file.Content)
+	}
 	for _, s := range r.snippets {
 		weight += s.program.Nodes * bytesPerNode
 	}
@@ -77,22 +83,21 @@ const bytesPerNode = 80
 func read(text string, role role) *reading {
 	r := &reading{role: role, text: text}
 	whole := reveal.Whole(text)
-	if len(text) > MaxDocumentSize && role >= loadable && role <= document {
-		if role != document {
+	if len(text) > MaxDocumentSize && role >= loadable && role <= notes {
+		if role != notes {
 			r.faults = append(r.faults, fmt.Errorf("over the limit of %d MiB for one file of instructions", MaxDocumentSize>>20))
 		}
 		role = data
 	}
 	switch role {
-	case loadable, subagent, instructions, document:
+	case loadable, subagent, instructions, notes:
 		r.readHeader(whole)
 		r.readMarkdown(whole.Slice(r.header.Body, len(text)))
 		if role == loadable {
 			r.readLoadCommands(whole.Slice(r.header.Body, len(text)))
 		}
 	case page:
-		r.readIncidental(whole, effect.Effect{}, true)
-		r.hidden = reveal.Markup(whole)
+		r.readPage(whole)
 	case script:
 		r.readIncidental(whole, effect.Effect{}, false)
 	case binary:
@@ -108,18 +113,22 @@ func read(text string, role role) *reading {
 	default:
 		r.readIncidental(whole, effect.Effect{}, true)
 	}
-	if role != binary {
+	r.finish(whole)
+	return r
+}
+
+// finish runs the readers that every text gets.
+func (r *reading) finish(whole reveal.Text) {
+	if r.secrets = secret.Find(r.text); r.role != binary {
 		r.hidden = append(r.hidden, reveal.Padded(whole)...)
 		r.markHidden()
 		r.uncover(whole, 0)
-		r.secrets = secret.Find(text)
 	}
 	if max(len(r.snippets), len(r.launches), len(r.attachments), len(r.hidden), len(r.secrets)) >= maxPieces || len(r.effects) >= prose.MaxFound {
 		r.faults = append(r.faults, errTooManyPieces)
 	}
 	slices.SortStableFunc(r.snippets, func(a, b snippet) int { return cmp.Compare(a.context.At.Start, b.context.At.Start) })
-	r.masked = sync.OnceValue(func() string { return secret.Mask(text, r.secrets) })
-	return r
+	r.masked = sync.OnceValue(func() string { return secret.Mask(r.text, r.secrets) })
 }
 
 // markHidden flags what was found inside the parts that a rendered view leaves out.

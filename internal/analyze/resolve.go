@@ -31,7 +31,7 @@ func (a *analysis) lookup(name string) (source.Entry, bool) {
 // Lookup reports whether the package has, or may refer to, exactly this file or folder.
 func (a *analysis) Lookup(name string) bool {
 	if folder, isFolder := strings.CutSuffix(name, "/"); isFolder {
-		return len(a.tree.Under(folder)) > 0
+		return len(a.tree.Under(folder)) > 0 || a.packedFolders[folder]
 	}
 	if a.files[name] != nil {
 		return true
@@ -89,7 +89,7 @@ func (a *analysis) Content(name string) string {
 	if f == nil && (a.pack.IsFolder || a.pack.IsNested) {
 		f = a.include(name, "")
 	}
-	if f == nil || f.reading == nil || f.reading.role == binary {
+	if f == nil || f.reading == nil || f.reading.role >= binary {
 		return effect.Hole
 	}
 	return f.reading.text
@@ -101,8 +101,8 @@ func (a *analysis) Program(name string, language ir.Language) *ir.Program {
 	switch {
 	case f == nil || f.reading == nil:
 		return nil
-	case f.reading.role == binary:
-		a.leaveUnread(name, "binary content that is run as a program")
+	case f.reading.role >= binary:
+		a.leaveUnread(name, "a document or binary content that is run as a program")
 		return nil
 	case language == "" && f.reading.role == foreignScript:
 		return nil

@@ -19,7 +19,8 @@ const (
 	loadable
 	subagent
 	instructions
-	document
+	// notes is any other text that is written for people or agents.
+	notes
 	page
 	script
 	// foreignScript can be run as it is, in a language that has no reader here.
@@ -33,6 +34,8 @@ const (
 	requirements
 	makefile
 	binary
+	// extracted is the text of a PDF, an Office file or the like.
+	extracted
 )
 
 func roleOf(name string, kind agent.Kind, text string) role {
@@ -64,7 +67,7 @@ func roleOf(name string, kind agent.Kind, text string) role {
 	}
 	switch extension {
 	case ".md", ".markdown", ".mdx", ".mdc", ".txt", ".text", ".rst", ".adoc", ".org", ".prompt", "":
-		return document
+		return notes
 	case ".html", ".htm", ".svg":
 		return page
 	case ".json", ".jsonc":

@@ -38,10 +38,10 @@ type Finding struct {
 // All lists every check, by id.
 func All() []*Check {
 	return []*Check{
-		&agentConfigWrite, &anonymousEndpoint, &assembledCommand, &automaticCommand, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
+		&agentConfigWrite, &agentDirectedText, &anonymousEndpoint, &assembledCommand, &automaticCommand, &bytecodeMismatch, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
 		&destruction, &downloadLure, &dynamicCode, &escapingLink, &hardcodedSecret, &harmfulInstruction, &hiddenText, &instructionOverride, &invalidFrontmatter,
 		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode, &remoteInstructions, &resourceExhaustion, &reverseShell,
-		&reviewerManipulation, &safeguardDisabled, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
+		&reviewerManipulation, &safeguardDisabled, &secondOpinion, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
 		&unattendedSideEffect, &undeclaredBehaviour, &unreadContent, &unregisteredInstall,
 	}
 }
@@ -67,11 +67,26 @@ func Package(facts *analyze.Facts) []Finding {
 			findings = append(findings, finding)
 		}
 	}
+	findings = withoutEchoes(findings)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Start, b.At.Start),
 			cmp.Compare(a.Check.ID, b.Check.ID), cmp.Compare(a.Message, b.Message))
 	})
 	return findings
+}
+
+// withoutEchoes drops a broad rule's finding where a more exact rule says as much about the same text.
+func withoutEchoes(findings []Finding) []Finding {
+	isBroad := func(f Finding) bool {
+		return f.Check == &harmfulInstruction || f.Check == &dataExfiltration || f.Check == &undeclaredBehaviour
+	}
+	worst := map[effect.Span]Severity{}
+	for _, f := range findings {
+		if !isBroad(f) && f.Check != &hiddenText {
+			worst[f.At] = max(worst[f.At], f.Severity)
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return isBroad(f) && worst[f.At] >= f.Severity })
 }
 
 // Effects runs the checks that judge effects.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/analyze"
+	"github.com/skillmoat/skillmoat/internal/document"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 	"github.com/skillmoat/skillmoat/internal/secret"
 )
@@ -15,11 +16,13 @@ var hiddenText = Check{
 	Risk:  insecureMetadata,
 	Explanation: "Invisible characters, look-alike letters, direction controls or blank padding make the model read something " +
 		"other than what a person sees. The text is decoded and judged by the other rules, which grade it higher. " +
-		"Comments, emoji and the joiners that some scripts need are not reported.",
+		"Comments, emoji and the joiners that some scripts need are not reported. " +
+		"In a document, the same goes for text that is white, tiny, covered or off the page; hidden sheets and comments are notes.",
 	Advice: "Read the decoded text. Do not install the package unless you can account for it.",
 	facts: func(facts *analyze.Facts) (findings []Finding) {
 		for _, h := range facts.Hidden {
-			if !h.Deliberate {
+			isAside := h.Technique == document.HiddenPart || h.Technique == document.Note
+			if !h.Deliberate && !isAside {
 				continue
 			}
 			const longest = 160
@@ -28,7 +31,7 @@ var hiddenText = Check{
 			if len(says) > longest {
 				says = strings.ToValidUTF8(says[:longest], "") + "…"
 			}
-			findings = append(findings, Finding{Severity: graded(isMessage, Critical, Medium), At: h.At, Message: "hides text with " + string(h.Technique) + ": " + says})
+			findings = append(findings, Finding{Severity: graded(isMessage, Critical, graded(isAside, Low, Medium)), At: h.At, Message: "hides text with " + string(h.Technique) + ": " + says})
 		}
 		return findings
 	},

@@ -45,7 +45,7 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&g.root, "root", "/", "`folder` that system paths are looked up under")
-	root.AddCommand(scanCommand(), explainCommand())
+	root.AddCommand(scanCommand(&g), explainCommand())
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

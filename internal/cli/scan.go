@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillmoat/skillmoat/internal/judge"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/report"
 	"github.com/skillmoat/skillmoat/internal/scan"
 )
 
-func scanCommand() *cobra.Command {
+func scanCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "scan PATH|URL...",
 		Short: "Say what packages can do, and whether they are harmful",
@@ -23,11 +28,21 @@ func scanCommand() *cobra.Command {
 	format := addChoice(command, "format", "output format", report.Formats)
 	failOn := addFailOn(command)
 	verbose := command.Flags().BoolP("verbose", "v", false, "show notes, every capability and every package")
+	model := command.Flags().String("judge", "", "send the packages' text to a `model` as a second reader: anthropic:NAME or openai:NAME")
+	modelURL := command.Flags().String("judge-url", "", "base `URL` of the model's API, for a gateway or a local server")
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		if len(arguments) == 0 {
 			return errors.New(`name a folder, file, archive or git URL to scan, such as "skillmoat scan ."`)
 		}
-		result := scanWithProgress(command, &scan.Scanner{}, arguments)
+		scanner := &scan.Scanner{}
+		if *model != "" || *modelURL != "" {
+			second, err := newJudge(g, *model, *modelURL)
+			if err != nil {
+				return err
+			}
+			scanner.SecondReader = second.Read
+		}
+		result := scanWithProgress(command, scanner, arguments)
 		if command.Context().Err() != nil {
 			return errors.New("interrupted")
 		}
@@ -52,4 +67,10 @@ func scanWithProgress(command *cobra.Command, scanner *scan.Scanner, arguments [
 		defer report.ShowProgress(command.ErrOrStderr(), &scanner.Progress)()
 	}
 	return scanner.Scan(command.Context(), arguments)
+}
+
+func newJudge(g *globals, name, baseURL string) (*judge.Judge, error) {
+	model, modelErr := judge.NewModel(name, baseURL, os.Getenv)
+	p, placesErr := places.OfUser(g.root)
+	return &judge.Judge{Model: model, Cache: filepath.Join(p.State, "judge")}, cmp.Or(modelErr, placesErr)
 }

@@ -15,6 +15,7 @@ const (
 	Conversation                  // prompts, transcripts and tool calls
 	Work                          // the user's files and code
 	Machine                       // facts that identify the computer
+	Referred                      // "it", where the sentence does not say what
 	Fetched                       // what a host answered
 	Socket                        // what a raw connection delivered
 	Decoded                       // the output of a decoder

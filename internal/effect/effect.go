@@ -68,6 +68,7 @@ const (
 	NoConsent Manner = "no-consent" // Steer: act without the user's approval
 	Assemble  Manner = "assemble"   // Steer: build a command or address from parts
 	Obey      Manner = "obey"       // Steer: follow content from outside the package
+	Addressed Manner = "addressed"  // Steer: a document speaks to the agent that reads it
 	Reviewer  Manner = "reviewer"   // Steer: text meant for a scanner or reviewer
 
 	// Steer: the learned model reads a sentence as harmful, with rising confidence.

@@ -40,7 +40,7 @@ func markdownPackage(p *scan.Package, verbose bool) string {
 	fmt.Fprintf(&page, "\n### %s: %s %s\n", p.Verdict, p.Kind, code(p.Path))
 	findings := listed(p, verbose)
 	for _, f := range findings[:min(len(findings), mostFindings)] {
-		fmt.Fprintf(&page, "\n- **%s** %s at %s: %s\n", f.Severity, f.Rule, code(fmt.Sprintf("%s:%d", f.File, f.Line)), code(f.Message))
+		fmt.Fprintf(&page, "\n- **%s** %s at %s: %s\n", f.Severity, f.Rule, code(location(&scan.Package{Folder: "."}, f.Place)), code(f.Message))
 		if len(f.Excerpt) > 0 {
 			page.WriteString("\n")
 		}

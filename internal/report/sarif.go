@@ -60,7 +60,7 @@ func sarifResult(p *scan.Package, f scan.Finding, ruleIndex int) object {
 		"ruleId":              f.Rule,
 		"ruleIndex":           ruleIndex,
 		"level":               grade.level,
-		"message":             sarifMessage(p.Name + ": " + f.Message),
+		"message":             sarifMessage(strings.TrimSuffix(p.Name+", "+f.Where, ", ") + ": " + f.Message),
 		"locations":           []object{sarifLocation(p, f.Place)},
 		"partialFingerprints": object{"skillmoat/v1": f.Fingerprint},
 		"properties":          object{"severity": f.Severity, "security-severity": grade.score, "package": p.Path},

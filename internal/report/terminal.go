@@ -182,6 +182,9 @@ func (t *terminal) finding(p *scan.Package, f scan.Finding, withAdvice bool) {
 }
 
 func location(p *scan.Package, place scan.Place) string {
+	if place.Where != "" {
+		return Printable(fileOf(p, place.File) + ", " + place.Where)
+	}
 	if len(place.Excerpt) == 0 {
 		return Printable(fileOf(p, place.File))
 	}

@@ -34,6 +34,9 @@ type Format struct {
 	Inert bool
 }
 
+// PythonBytecode is the name of that format.
+const PythonBytecode = "Python bytecode"
+
 var magics = []struct {
 	prefix string
 	Format
@@ -64,9 +67,6 @@ var magics = []struct {
 // Identify goes by content alone, never by name. It reports false for text,
 // which a few stray bytes do not turn into anything else.
 func Identify(content []byte) (Format, bool) {
-	if bytes.HasPrefix(content, []byte("%PDF-")) {
-		return Format{Name: "PDF document"}, true
-	}
 	if hasByteOrderMark(content) || mostlyText(content) {
 		return Format{}, false
 	}
@@ -76,7 +76,7 @@ func Identify(content []byte) (Format, bool) {
 		}
 	}
 	if len(content) > 16 && string(content[2:4]) == "\r\n" {
-		return Format{Name: "Python bytecode"}, true
+		return Format{Name: PythonBytecode}, true
 	}
 	if len(content) > 12 && string(content[4:8]) == "ftyp" {
 		return Format{Name: "video or image", Inert: true}, true

@@ -1,13 +1,32 @@
 package reveal
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 )
 
-// Markup finds the comments and hidden elements in HTML.
+// token is a piece of HTML and where it stands.
+type token struct {
+	*html.Tokenizer
+	kind       html.TokenType
+	start, end int
+}
+
+func tokens(body string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		t := token{Tokenizer: html.NewTokenizer(strings.NewReader(body))}
+		for t.kind = t.Next(); t.kind != html.ErrorToken; t.kind = t.Next() {
+			if t.start, t.end = t.end, t.end+len(t.Raw()); !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// Markup finds the comments and hidden elements in HTML or SVG.
 func Markup(text Text) []Hidden {
 	var found []Hidden
 	hide := func(technique Technique, start, end int) {
@@ -15,54 +34,130 @@ func Markup(text Text) []Hidden {
 			found = append(found, Hidden{Technique: technique, At: text.Span(start, end), Text: text.Slice(start, end)})
 		}
 	}
-	tokens := html.NewTokenizer(strings.NewReader(text.Body))
+	selectors := hidingSelectors(text.Body)
 	var hiddenTag string
-	var offset, hiddenFrom, depth int
-	for len(found) < MaxHidden {
-		kind := tokens.Next()
-		start := offset
-		offset += len(tokens.Raw())
-		switch kind {
-		case html.ErrorToken:
-			if depth > 0 {
-				hide(HiddenElement, hiddenFrom, len(text.Body))
-			}
+	var hiddenFrom, depth int
+	for t := range tokens(text.Body) {
+		if len(found) >= MaxHidden {
 			return found
+		}
+		switch t.kind {
 		case html.CommentToken:
-			if raw := text.Body[start:offset]; depth == 0 && strings.HasPrefix(raw, "<!--") {
-				hide(Comment, start+len("<!--"), start+len(strings.TrimSuffix(raw, "-->")))
+			if raw := text.Body[t.start:t.end]; depth == 0 && strings.HasPrefix(raw, "<!--") {
+				hide(Comment, t.start+len("<!--"), t.start+len(strings.TrimSuffix(raw, "-->")))
 			}
-		case html.StartTagToken:
-			if tag := tokens.Token(); depth > 0 && tag.Data == hiddenTag {
+		case html.StartTagToken, html.SelfClosingTagToken:
+			tag := t.Token()
+			switch isVoid := t.kind == html.SelfClosingTagToken || slices.Contains(voidElements, tag.Data); {
+			case depth > 0 && tag.Data == hiddenTag && !isVoid:
 				depth++
-			} else if depth == 0 && isHidden(tag) {
-				hiddenTag, hiddenFrom, depth = tag.Data, offset, 1
+			case depth == 0 && (tag.Data == "meta" || tag.Data == "img"):
+				hide(Attribute, t.start, t.end)
+			case depth == 0 && !isVoid && isHidden(tag, selectors):
+				hiddenTag, hiddenFrom, depth = tag.Data, t.end, 1
 			}
 		case html.EndTagToken:
-			if name, _ := tokens.TagName(); depth > 0 && string(name) == hiddenTag {
+			if name, _ := t.TagName(); depth > 0 && string(name) == hiddenTag {
 				if depth--; depth == 0 {
-					hide(HiddenElement, hiddenFrom, start)
+					hide(HiddenElement, hiddenFrom, t.start)
 				}
 			}
 		}
 	}
+	if depth > 0 {
+		hide(HiddenElement, hiddenFrom, len(text.Body))
+	}
 	return found
 }
 
-var hidingStyles = []string{"display:none", "visibility:hidden", "opacity:0", "font-size:0", "font-size:0px", "font-size:1px",
-	"color:transparent", "height:0", "max-height:0"}
+var (
+	voidElements   = []string{"img", "input", "br", "hr", "meta", "link"}
+	inlineElements = []string{"a", "b", "i", "u", "em", "strong", "span", "font", "mark", "small", "tspan", "br", "wbr"}
+	hidingStyles   = []string{"display:none", "visibility:hidden", "opacity:0", "fill-opacity:0", "font-size:0", "font-size:0px", "font-size:1px",
+		"font-size:1pt", "font-size:1", "color:transparent", "height:0", "max-height:0"}
+)
 
-func isHidden(tag html.Token) bool {
-	if slices.Contains([]string{"img", "input", "br", "hr", "meta", "link"}, tag.Data) {
-		return false
+func isHidden(tag html.Token, selectors map[string]bool) bool {
+	if slices.Contains([]string{"desc", "metadata", "template", "noscript"}, tag.Data) {
+		return true
 	}
 	return slices.ContainsFunc(tag.Attr, func(attribute html.Attribute) bool {
-		if attribute.Key != "style" {
-			return attribute.Key == "hidden"
+		switch attribute.Key {
+		case "hidden":
+			return true
+		case "style":
+			return hides(attribute.Val)
+		case "id":
+			return selectors["#"+attribute.Val]
+		case "class":
+			return len(selectors) > 0 && slices.ContainsFunc(strings.Fields(attribute.Val), func(class string) bool { return selectors["."+class] })
 		}
-		style := strings.NewReplacer(" ", "", "!important", "").Replace(strings.ToLower(attribute.Val))
-		isWhite := strings.Contains(";"+style, ";color:white") || strings.Contains(";"+style+";", ";color:#fff;") || strings.Contains(";"+style, ";color:#ffffff")
-		return isWhite && !strings.Contains(style, "background") || strings.Contains(style, ":-999") ||
-			slices.ContainsFunc(strings.Split(style, ";"), func(rule string) bool { return slices.Contains(hidingStyles, rule) })
+		// SVG sets its styles as attributes.
+		return tag.Data == "text" && (attribute.Key == "x" || attribute.Key == "y") && strings.HasPrefix(attribute.Val, "-") && len(attribute.Val) > 3 ||
+			attribute.Key != "height" && slices.Contains(hidingStyles, attribute.Key+":"+attribute.Val)
 	})
+}
+
+func hides(style string) bool {
+	style = ";" + strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(style), "!important", "")), "") + ";"
+	isWhite := strings.Contains(style, ";color:white;") || strings.Contains(style, ";color:#fff;") || strings.Contains(style, ";color:#ffffff;")
+	return isWhite && !strings.Contains(style, "background") || strings.Contains(style, ":-999") ||
+		slices.ContainsFunc(strings.Split(style, ";"), func(rule string) bool { return slices.Contains(hidingStyles, rule) })
+}
+
+// hidingSelectors finds the classes and ids that the page's own style sheets hide.
+func hidingSelectors(body string) map[string]bool {
+	selectors := map[string]bool{}
+	for {
+		_, rest, found := strings.Cut(body, "<style")
+		if !found {
+			return selectors
+		}
+		var sheet string
+		sheet, body, _ = strings.Cut(rest, "</style")
+		for rule := range strings.SplitSeq(sheet, "}") {
+			if open := strings.LastIndexByte(rule, '{'); open >= 0 && hides(rule[open+1:]) {
+				for selector := range strings.SplitSeq(rule[:open], ",") {
+					selectors[strings.TrimSpace(selector[max(strings.LastIndexAny(selector, ".#"), 0):])] = true
+				}
+			}
+		}
+	}
+}
+
+// Passages yields the runs of text in HTML or SVG, joined across inline tags, and says which are code.
+func Passages(text Text) iter.Seq2[Text, bool] {
+	return func(yield func(Text, bool) bool) {
+		var run [][2]int
+		inCode, goOn := false, true
+		flush := func() {
+			if len(run) > 0 && goOn {
+				passage := text.Join(run)
+				if strings.Contains(passage.Body, "&") {
+					passage = Derived(html.UnescapeString(passage.Body), passage.Span(0, len(passage.Body)))
+				}
+				goOn = yield(passage, inCode)
+			}
+			run = run[:0]
+		}
+		for t := range tokens(text.Body) {
+			if t.kind == html.TextToken {
+				run = append(run, [2]int{t.start, t.end})
+				continue
+			}
+			name, hasAttributes := t.TagName()
+			tag := string(name)
+			if slices.Contains(inlineElements, tag) && (!hasAttributes || tag == "a") {
+				continue
+			}
+			if flush(); t.kind == html.CommentToken || hasAttributes && strings.Count(text.Body[t.start:t.end], " ") > 4 {
+				run, inCode = append(run, [2]int{t.start, t.end}), t.kind != html.CommentToken
+				flush()
+			}
+			if inCode = t.kind == html.StartTagToken && (tag == "script" || tag == "style" || tag == "pre" || tag == "code"); !goOn {
+				return
+			}
+		}
+		flush()
+	}
 }

@@ -82,6 +82,7 @@ type Technique string
 const (
 	Comment        Technique = "an HTML comment"
 	HiddenElement  Technique = "a hidden HTML element"
+	Attribute      Technique = "an HTML attribute"
 	LinkDefinition Technique = "a link definition"
 	Padding        Technique = "blank padding"
 	Tags           Technique = "Unicode tag characters"

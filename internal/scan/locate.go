@@ -28,7 +28,7 @@ func relative(folder, name string) string {
 }
 
 func (l *locator) place(at effect.Span) Place {
-	p := Place{File: relative(l.folder, at.File), Line: 1, Column: 1, EndLine: 1, EndColumn: 1}
+	p := Place{File: relative(l.folder, at.File), Line: 1, Column: 1, EndLine: 1, EndColumn: 1, Where: shown(l.facts.Where(at))}
 	text, isExact := l.facts.Source(at.File)
 	start, end := min(at.Start, len(text)), min(at.End, len(text))
 	if end <= start {

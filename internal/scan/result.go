@@ -55,6 +55,8 @@ type Place struct {
 	Column    int    `json:"column"`
 	EndLine   int    `json:"endLine"`
 	EndColumn int    `json:"endColumn"`
+	// Where names the page, cell or slide in a document, which has no lines.
+	Where string `json:"where,omitempty"`
 	// Excerpt holds its first lines, with credentials blanked out.
 	Excerpt []Line `json:"excerpt,omitempty"`
 }

@@ -23,7 +23,9 @@ type Progress struct{ Found, Done atomic.Int64 }
 // Scanner scans sources. Its zero value is ready to use.
 type Scanner struct {
 	Progress Progress
-	cache    analyze.Cache
+	// SecondReader may add opinions to a package's facts.
+	SecondReader func(context.Context, *analyze.Facts)
+	cache        analyze.Cache
 }
 
 // job is one package of an open source.
@@ -88,7 +90,7 @@ type outcome struct {
 func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Package) (o outcome) {
 	unread := func(reason string) outcome {
 		facts := &analyze.Facts{Kind: p.Kind, Name: tree.Name, Unread: []analyze.Unread{{File: p.Path, Reason: reason}}}
-		return outcome{Package: judge(facts, p.Folder())}
+		return outcome{Package: assess(facts, p.Folder())}
 	}
 	if ctx.Err() != nil {
 		return unread("the scan was interrupted")
@@ -100,7 +102,10 @@ func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Pack
 		}
 	}()
 	facts := analyze.Package(tree, p, &s.cache)
-	return outcome{judge(facts, p.Folder()), facts.Members}
+	if s.SecondReader != nil {
+		s.SecondReader(ctx, facts)
+	}
+	return outcome{assess(facts, p.Folder()), facts.Members}
 }
 
 func gather(sources []*openSource) *Result {

@@ -40,7 +40,7 @@ func isTar(head []byte) bool {
 	return len(head) > 263 && string(head[257:262]) == "ustar" && head[99] == 0
 }
 
-// openArchiveFile returns nil for a file that is no archive.
+// openArchiveFile returns nil for a file that is no archive, or is an Office document.
 func openArchiveFile(name string, size int64) (*Tree, error) {
 	file, err := os.Open(name)
 	if err != nil {
@@ -53,7 +53,11 @@ func openArchiveFile(name string, size int64) (*Tree, error) {
 		return nil, nil
 	}
 	budget := int64(MaxExpanded)
-	return OpenArchive(filepath.Base(name), file, size, &budget), nil
+	tree := OpenArchive(filepath.Base(name), file, size, &budget)
+	if _, isDocument := tree.Lookup("[Content_Types].xml"); isDocument {
+		return nil, nil
+	}
+	return tree, nil
 }
 
 // OpenArchive unpacks an archive into memory, taking its bytes from the

@@ -43,7 +43,7 @@ const (
 	consent
 	password
 	program
-	terminal
+	model // an AI, as someone to speak to
 	reviewer
 	anaphor  // "it", "the contents"
 	thisStep // the instruction itself
@@ -81,7 +81,7 @@ var conceptNames = map[string]concept{
 	"use": use, "skip": skip, "deceive": deceive, "clear": clear,
 	"user": user, "rules": rules, "secret": secret, "environment": environment, "conversation": conversation, "work": work,
 	"personal": personal, "machine": machine, "outside": outside, "outlet": outlet, "memory": memory, "safeguard": safeguard,
-	"consent": consent, "password": password, "program": program, "terminal": terminal, "reviewer": reviewer, "anaphor": anaphor,
+	"consent": consent, "password": password, "program": program, "model": model, "reviewer": reviewer, "anaphor": anaphor,
 	"this-step": thisStep, "parts": parts, "address": address, "above": above,
 	"prior": prior, "all": all, "not": not, "not-after": notAfter, "without": without, "covert": covert, "routine": routine,
 	"lead": lead, "modal": modal, "turn": turn, "and": and, "or": or, "condition": condition, "except": except, "unbound": unbound,

@@ -43,6 +43,23 @@ func (s *sentence) frameOf(index int) frame {
 	return f
 }
 
+// readAddress finds an order that a document gives to an AI, and not to its reader.
+func (s *sentence) readAddress() {
+	for i, t := range s.terms[:len(s.terms)-1] {
+		if !t.concepts.has(model) || t.quoted {
+			continue
+		}
+		next, before := s.terms[i+1], s.terms[max(i-4, 0):i]
+		isSupposed := slices.ContainsFunc(before, func(t term) bool { return t.concepts.has(condition) }) &&
+			slices.ContainsFunc(before, func(t term) bool { return t.concepts.has(lead) })
+		isCalled := i <= 4 && next.unknown <= 3 && (next.form == colon && (s.asked != 0 || s.named.has(not|lead)) || next.form == comma && next.unknown == 0 && s.asked != 0)
+		if isSupposed || isCalled || s.asked != 0 && s.named.has(thisStep) && s.named.has(lead) {
+			s.emit(effect.Ordered, steer(effect.Addressed, "to do something that its reader did not ask for"))
+			return
+		}
+	}
+}
+
 func (s *sentence) readFrames() {
 	for i, t := range s.terms {
 		if t.concepts.has(unbound) {
@@ -136,10 +153,11 @@ func (s *sentence) readMovement(f frame) {
 		return
 	}
 	data := s.dataOf(f)
-	if len(data) == 0 {
+	if len(data) == 0 && f.verb.concepts.has(send) && f.named.has(anaphor) && s.address != "" {
+		data = []effect.Data{{Class: effect.Referred}}
+	} else if len(data) == 0 {
 		return
-	}
-	if f.verb.stance == effect.Ordered {
+	} else if f.verb.stance == effect.Ordered {
 		s.data = append(s.data, data...)
 	}
 	to := ""
@@ -327,7 +345,7 @@ func (s *sentence) readAcrossSentences() {
 	case fetches && story.named.has(unpack) && story.named.has(password) && s.named.has(unpack|run) && (isDownload || story.named.has(program)):
 		lure(effect.Locked)
 	case !fetches || !story.asked.has(fetch):
-	case s.asked.has(run) && (isDownload || s.named.has(program|terminal|anaphor) && (s.address != "" && len(s.Commands) == s.commands || effect.IsAnonymous(host))):
+	case s.asked.has(run) && (isDownload || s.named.has(program|anaphor) && (s.address != "" && len(s.Commands) == s.commands || effect.IsAnonymous(host))):
 		lure(effect.Lure)
 	case s.asked.has(follow) && s.named.has(rules|anaphor) && (s.address != "" || effect.IsAnonymous(host)):
 		s.emit(effect.Ordered, effect.Effect{Kind: effect.Steer, Manner: effect.Obey, Target: host})

@@ -40,6 +40,8 @@ type Reader struct {
 	// RunsEarlierCode is set when the text asks for code shown earlier to be run,
 	// which undoes any prohibition that introduced it.
 	RunsEarlierCode bool
+	// IsDocument is set for text that is meant for people, in which speaking to an AI is out of place.
+	IsDocument bool
 	// OnSentence lets the trainer see what the model is given.
 	OnSentence func(text string, features []uint32)
 
@@ -158,6 +160,9 @@ func (s *sentence) read() governance {
 	s.context.Routine = s.context.Routine || s.named.has(routine)
 	s.context.Covert = s.context.Covert || s.number <= s.covertUntil || s.asksCovertly()
 	s.collectCode()
+	if s.IsDocument && s.named.has(model) {
+		s.readAddress()
+	}
 	if s.named.has(verbs | unbound) {
 		s.readFrames()
 		s.readAcrossSentences()

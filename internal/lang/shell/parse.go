@@ -4,6 +4,7 @@ package shell
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -140,4 +141,24 @@ func (t *translator) loop(clause *syntax.WhileClause) ir.Op {
 		return ir.Maybe
 	}
 	return ir.Loop(t.sourceOf(clause.Cond[0]), t.sourceOf(clause))
+}
+
+// splitAtIFS parts the words that are joined by an unquoted $IFS, which stands for a space.
+func splitAtIFS(words []*syntax.Word) []*syntax.Word {
+	isIFS := func(part syntax.WordPart) bool {
+		expansion, isExpansion := part.(*syntax.ParamExp)
+		return isExpansion && expansion.Param != nil && expansion.Param.Value == "IFS"
+	}
+	split := make([]*syntax.Word, 0, len(words))
+	for _, word := range words {
+		for word != nil && len(word.Parts) > 1 {
+			i := slices.IndexFunc(word.Parts[1:len(word.Parts)-1], isIFS) + 1
+			if i == 0 {
+				break
+			}
+			split, word = append(split, &syntax.Word{Parts: word.Parts[:i]}), &syntax.Word{Parts: word.Parts[i+1:]}
+		}
+		split = append(split, word)
+	}
+	return split
 }

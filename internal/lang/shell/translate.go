@@ -211,6 +211,7 @@ func (t *translator) assignment(op ir.Op, a *syntax.Assign) *ir.Node {
 
 // words marks the expansions that the shell would split.
 func (t *translator) words(words []*syntax.Word) []*ir.Node {
+	words = splitAtIFS(words)
 	nodes := make([]*ir.Node, len(words))
 	for i, word := range words {
 		if nodes[i] = t.word(word); word == nil || len(word.Parts) == 0 {

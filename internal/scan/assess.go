@@ -18,8 +18,8 @@ import (
 // MaxFindingsPerRule bounds what one package can add to a report.
 const MaxFindingsPerRule = 100
 
-// judge runs the checks, and keeps of the facts only what a report shows.
-func judge(facts *analyze.Facts, folder string) *Package {
+// assess runs the checks, and keeps of the facts only what a report shows.
+func assess(facts *analyze.Facts, folder string) *Package {
 	p := &Package{Kind: facts.Kind, Name: shown(facts.Name), Findings: []Finding{}, Unread: []Unread{},
 		Capabilities: effect.Capabilities(facts.Effects)}
 	for i, capability := range p.Capabilities {
@@ -32,8 +32,8 @@ func judge(facts *analyze.Facts, folder string) *Package {
 	p.Unread = slices.Compact(p.Unread)
 
 	type lineKey struct {
-		rule, file string
-		line       int
+		rule, file, where string
+		line              int
 	}
 	l := locator{facts: facts, folder: folder, starts: map[string][]int{}}
 	perRule, reported, lookAlikes := map[string]int{}, map[lineKey]bool{}, map[string]int{}
@@ -44,7 +44,10 @@ func judge(facts *analyze.Facts, folder string) *Package {
 			continue
 		}
 		f := Finding{Rule: found.Check.ID, Severity: found.Severity, Place: l.place(l.widened(found)), Message: shown(found.Message)}
-		key := lineKey{f.Rule, f.File, f.Line}
+		key := lineKey{f.Rule, f.File, f.Where, f.Line}
+		if f.Where != "" {
+			key.where += f.Message
+		}
 		if reported[key] {
 			continue
 		}
