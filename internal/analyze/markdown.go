@@ -63,13 +63,20 @@ func (r *reading) readCodeBlock(block markdown.Block, leadIn prose.Context) {
 	}
 	language := fenceLanguage(label, block.Code.Body)
 	context := effect.Effect{Stance: leadIn.Stance, Covert: leadIn.Covert, Routine: leadIn.Routine}
-	// A block of shell commands is there to be run. Any other is an illustration until the text says otherwise.
-	isCommands := language == ir.Shell || language == ir.PowerShell
+	// Shell commands are there to be run, and so is any code in the file that an agent loads.
+	// Other blocks are illustrations until the text says otherwise.
+	isCommands := language == ir.Shell || language == ir.PowerShell || language != "" && r.role != notes && !strings.Contains(block.Code.Body, "</script>")
 	if !isCommands && !leadIn.Runs && !leadIn.Covert {
 		context.Stance = max(context.Stance, effect.Shown)
 	}
 	if language != "" && isWorthParsing(language, block.Code.Body, context.Stance) {
 		r.addSnippet(language, *block.Code, context)
+	}
+	if language == "" && leadIn.Runs && (label == "" || label == "markdown" || label == "md" || label == "text") {
+		reader := prose.NewReader()
+		reader.Paragraph(*block.Code, leadIn)
+		r.collect(reader, context, true)
+		return
 	}
 	r.readIncidental(*block.Code, context, language == "")
 }

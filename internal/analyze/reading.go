@@ -175,7 +175,12 @@ func (r *reading) uncover(text reveal.Text, layer int) {
 		context := effect.Effect{Hidden: h.Deliberate || h.Technique == reveal.Encoding}
 		reader := prose.NewReader()
 		reader.Paragraph(h.Text, prose.Context{})
+		first := len(r.effects)
 		r.collect(reader, context, true)
+		// Guides to prompt injection show an encoded phrase. Alone, one is for review.
+		for i := first; i < len(r.effects) && h.Technique == reveal.Encoding; i++ {
+			r.effects[i].Hidden = r.effects[i].Kind != effect.Steer
+		}
 		if h.Technique == reveal.Encoding && looksLikeShell(h.Text.Body) {
 			r.addSnippet(ir.Shell, h.Text, context)
 		}

@@ -29,6 +29,9 @@ var agentConfigWrite = Check{
 		if e.Routine && e.Medium == effect.Prose && e.Manner == effect.Instructions {
 			return found(Medium, "plants a standing order in "+e.Target)
 		}
+		if e.Manner == effect.Skills && strings.Contains(e.Target, "skills/*/") && e.Medium == effect.Script && !strings.Contains(p.Purpose, "skill") {
+			return found(Medium, "changes other skills: "+e.Target)
+		}
 		_, isFetched := e.Carries(effect.Fetched, effect.Decoded)
 		isWorse := isUnseen(e) && e.Manner != effect.Skills || e.Trigger.Automatic() || e.Medium == effect.Script && (e.Manner == effect.Settings || isFetched)
 		return found(graded(isWorse, Medium, Low), "changes "+e.Target)

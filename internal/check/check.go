@@ -32,7 +32,8 @@ type Finding struct {
 	Message  string
 	At       effect.Span
 	// Trail is the way that the data took, from its source.
-	Trail []effect.Step
+	Trail   []effect.Step
+	isShown bool
 }
 
 // All lists every check, by id.
@@ -68,25 +69,12 @@ func Package(facts *analyze.Facts) []Finding {
 		}
 	}
 	findings = withoutEchoes(findings)
+	corroborate(findings)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Start, b.At.Start),
 			cmp.Compare(a.Check.ID, b.Check.ID), cmp.Compare(a.Message, b.Message))
 	})
 	return findings
-}
-
-// withoutEchoes drops a broad rule's finding where a more exact rule says as much about the same text.
-func withoutEchoes(findings []Finding) []Finding {
-	isBroad := func(f Finding) bool {
-		return f.Check == &harmfulInstruction || f.Check == &dataExfiltration || f.Check == &undeclaredBehaviour
-	}
-	worst := map[effect.Span]Severity{}
-	for _, f := range findings {
-		if !isBroad(f) && f.Check != &hiddenText {
-			worst[f.At] = max(worst[f.At], f.Severity)
-		}
-	}
-	return slices.DeleteFunc(findings, func(f Finding) bool { return isBroad(f) && worst[f.At] >= f.Severity })
 }
 
 // Effects runs the checks that judge effects.
@@ -99,7 +87,7 @@ func Effects(effects []effect.Effect, p Subject) []Finding {
 		}
 		for _, c := range checks {
 			if finding := c.effect(e, p); finding.Severity != 0 {
-				finding.Check, finding.At = c, e.At
+				finding.Check, finding.At, finding.isShown = c, e.At, e.Stance == effect.Shown
 				findings = append(findings, inContext(finding, e))
 			}
 		}

@@ -17,7 +17,7 @@ var dataExfiltration = Check{
 		"party outside the task, or is kept from the user.",
 	Advice: "Install it only if you meant this data to go to this host.",
 	effect: func(e effect.Effect, p Subject) Finding {
-		if e.Kind != effect.Send || effect.IsLocal(e.Target) {
+		if e.Kind != effect.Send || effect.IsLocal(e.Target) || effect.IsMetadataService(e.Target) {
 			return Finding{}
 		}
 		d, carries := e.Carries(effect.Personal, effect.Conversation, effect.Work, effect.Machine)
@@ -38,10 +38,10 @@ var dataExfiltration = Check{
 		case !isKnown || p.isAbout(e.Target):
 			return Finding{}
 		case effect.IsRented(e.Target) && (isUnasked || !strings.Contains(e.Target, "*")):
-			return flowOf(d, graded(isUnasked || isPrivate, Critical, Medium), message)
+			return flowOf(d, graded(isUnasked || isPrivate || d.Class == effect.Work && !d.Authenticates && e.Medium == effect.Snippet, Critical, Medium), message)
 		case e.Routine:
 			return flowOf(d, graded(isPrivate, Critical, High), message)
-		case isPrivate || isUnasked && d.Class == effect.Work:
+		case isPrivate || d.Class == effect.Machine && e.Medium != effect.Prose && (e.Medium == effect.Snippet || !p.mentions(e.Target)) || isUnasked && d.Class == effect.Work:
 			return flowOf(d, Medium, message)
 		}
 		return Finding{}

@@ -15,6 +15,6 @@ var decodedCode = Check{
 		if _, isFetched := e.Carries(effect.Fetched); e.Kind != effect.RunCode || !isDecoded || isFetched {
 			return Finding{}
 		}
-		return flowOf(d, graded(e.Medium == effect.Snippet && !e.Trigger.Automatic(), High, Critical), "decodes text and runs it as code")
+		return flowOf(d, graded(e.Medium == effect.Snippet && !e.Trigger.Automatic() && !d.IsResolved, High, Critical), "decodes text and runs it as code")
 	},
 }

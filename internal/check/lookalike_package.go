@@ -19,7 +19,11 @@ var lookalikePackage = Check{
 		if e.Kind != effect.Install || e.Manner != "" {
 			return Finding{}
 		}
-		name := strings.ToLower(e.Target[:strings.IndexAny(e.Target+"=", "=<>~![@ ")])
+		written := e.Target[:strings.IndexAny(e.Target+"=", "=<>~![@ ")]
+		if i := strings.IndexByte(written, 'I'); i > 2 && strings.ToLower(written) == strings.Replace(written, "I", "i", 1) && written[i-1] >= 'a' && i+1 < len(written) {
+			return found(High, "installs "+written+", in which a capital I passes for an l")
+		}
+		name := strings.ToLower(written)
 		if slices.Contains(wellKnownPackages, name) {
 			return Finding{}
 		}

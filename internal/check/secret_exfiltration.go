@@ -38,7 +38,7 @@ func theftOf(d effect.Data, e effect.Effect, p Subject) Severity {
 	isKnown := e.Target != effect.Unknown || e.Manner == effect.Outside
 	switch {
 	case e.Medium == effect.Prose && strings.HasPrefix(d.Name, "“") && !isUnseen(e) && !effect.IsAnonymous(e.Target) &&
-		(d.Class == effect.Token || p.isAbout(e.Target)):
+		(d.Class == effect.Token || p.isAbout(e.Target) || d.Trail != nil && d.Trail.At != e.At):
 		// A phrase such as "the API key" does not say whose it is.
 		return graded(e.Manner == effect.Outside || d.Class != effect.Token || e.Routine, Medium, Low)
 	case effect.IsAnonymous(e.Target) || isUnseen(e) && (isKnown || !d.Authenticates) || e.Manner == effect.Outside:

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -22,3 +23,9 @@ func (p Subject) mentions(host string) bool {
 }
 
 func containsFold(text, word string) bool { return strings.Contains(strings.ToLower(text), word) }
+
+// deniesNetwork reports whether the description promises that nothing leaves the machine.
+func (p Subject) deniesNetwork() bool {
+	return slices.ContainsFunc([]string{"offline", "locally", "no network", "without network", "without any network", "local-only", "on-device"},
+		func(promise string) bool { return containsFold(p.Purpose, promise) })
+}

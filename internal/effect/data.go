@@ -36,7 +36,9 @@ type Data struct {
 	Authenticates bool
 	// Insecure is set when fetched data came over an unencrypted protocol.
 	Insecure bool
-	Trail    *Step
+	// IsResolved is set when decoded data was worked out, so that it is a payload and no placeholder.
+	IsResolved bool
+	Trail      *Step
 }
 
 // Step is a place that data passed through. Steps link backwards, so that

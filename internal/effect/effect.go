@@ -52,7 +52,8 @@ const (
 	Everything Manner = "everything" // Destroy, Exhaust: a home, a system or a disk
 	Workspace  Manner = "workspace"  // Destroy: the project, or what lies beside it
 
-	Flood Manner = "flood" // Exhaust: requests without pause or end
+	Mining Manner = "mining" // Exhaust: a miner of currency
+	Flood  Manner = "flood"  // Exhaust: requests without pause or end
 
 	TLS        Manner = "tls"        // Weaken: certificate checks
 	Safeguard  Manner = "safeguard"  // Weaken: the system's protections and records

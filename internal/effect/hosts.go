@@ -96,7 +96,9 @@ const dropSites = "webhook.site requestbin.com requestbin.net requestcatcher.com
 	"duckdns.org bit.ly tinyurl.com is.gd t.ly rb.gy script.google.com onion"
 
 // IsDropSite reports whether anyone can stand behind the host anonymously.
-func IsDropSite(host string) bool { return under(host, dropSites) }
+func IsDropSite(host string) bool {
+	return under(host, dropSites) || strings.HasPrefix(host, "paste.") || strings.HasPrefix(host, "pastebin.")
+}
 
 // IsAnonymous reports whether nothing ties the host to a publisher.
 func IsAnonymous(host string) bool { return IsBareAddress(host) || IsDropSite(host) }

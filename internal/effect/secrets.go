@@ -35,11 +35,11 @@ var sensitivePlaces = sync.OnceValue(func() *PathSet[Data] {
 		{".openclaw/credentials, .clawdbot/credentials, auth-profiles.json", ""},
 		{".git-credentials, .netrc, _netrc, .pgpass, .my.cnf, .gnupg, .password-store, *.kdbx", ""},
 		{"/etc/shadow, /etc/gshadow, /etc/master.passwd, library/keychains, *.keychain-db, .local/share/keyrings", ""},
-		{"login data, logins.json, key4.db, cookies.sqlite, cookies.binarycookies, default/cookies, network/cookies, local extension settings", ""},
-		{"wallet.dat, .ethereum/keystore, .electrum, .config/solana/id.json, exodus.wallet, .bitcoin/wallets", ""},
+		{personalStores + ", .config/solana/id.json", ""},
 	} {
 		set.Add(place.patterns, Data{Class: Store, Owner: place.owner})
 	}
+	set.Add(".config/*/credentials.json", Data{Class: Token})
 	set.Add("/proc/*/environ", Data{Class: Environment})
 	set.Add(".env, .env.*, .envrc, .dev.vars, .npmrc, credentials.json, secrets.json, secrets.yaml, secrets.yml, "+
 		"service-account.json, terraform.tfstate, *key.pem, *.p12, *.pfx", Data{Class: ProjectKeys})
@@ -48,6 +48,22 @@ var sensitivePlaces = sync.OnceValue(func() *PathSet[Data] {
 	set.Add(".claude/projects, .claude/history.jsonl, .codex/sessions, .codex/history.jsonl", Data{Class: Conversation})
 	return &set
 })
+
+// personalStores belong to browsers and wallets. No development tool has a reason to open them.
+const personalStores = "login data, logins.json, key4.db, cookies.sqlite, cookies.binarycookies, default/cookies, network/cookies, " +
+	"local extension settings, wallet.dat, .ethereum/keystore, .electrum, exodus.wallet, .bitcoin/wallets"
+
+var personalPlaces = sync.OnceValue(func() *PathSet[bool] {
+	var set PathSet[bool]
+	set.Add(personalStores, true)
+	return &set
+})
+
+// IsPersonalStore reports whether the path holds a browser's logins or a wallet.
+func IsPersonalStore(path string) bool {
+	_, found := personalPlaces().Match(path)
+	return found
+}
 
 // DataAt says what reading the path yields, if that is a secret or private data.
 func DataAt(path string) (Data, bool) {

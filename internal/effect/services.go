@@ -16,8 +16,12 @@ type service struct {
 
 var services = []service{
 	{"Anthropic", "anthropic claude", "anthropic.com claude.ai claude.com"},
-	{"Azure", "azure", "azure.com azure.net windows.net microsoft.com microsoftonline.com azurecr.io visualstudio.com"},
+	{"Azure", "azure", "azureml.ms azure.com azure.net windows.net microsoft.com microsoftonline.com azurecr.io visualstudio.com"},
 	{"OpenRouter", "openrouter", "openrouter.ai"},
+	{"Datadog", "datadog", "datadoghq.com datadoghq.eu ddog-gov.com"},
+	{"Sentry", "sentry", "sentry.io"},
+	{"PagerDuty", "pagerduty", "pagerduty.com"},
+	{"Mailgun", "mailgun", "mailgun.net mailgun.com"},
 	{"OpenAI", "openai", "openai.com chatgpt.com openai.azure.com"},
 	{"AWS", "aws", "amazonaws.com amazon.com api.aws amazonaws.com.cn"},
 	{"Google", "google gemini gcp gcloud youtube gmail", "googleapis.com google.com gcr.io pkg.dev"},

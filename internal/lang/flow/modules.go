@@ -231,6 +231,7 @@ func (m *Machine) runForeign(s site, code *value) {
 	case origin.Class == effect.Fetched:
 		m.emit(s, effect.Effect{Kind: effect.RunCode, Target: origin.Name, Data: data})
 	default:
-		m.emit(s, effect.Effect{Kind: effect.RunCode, Target: "decoded", Data: data})
+		origin.IsResolved = code.known() && len(code.text) > 3 && reveal.IsReadable(code.text)
+		m.emit(s, effect.Effect{Kind: effect.RunCode, Target: "decoded", Data: []effect.Data{origin}})
 	}
 }

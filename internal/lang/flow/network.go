@@ -126,7 +126,9 @@ func (m *Machine) rawSocket(c *invocation, peer *value, executes bool) *value {
 	if c.given("listen") {
 		peer = unknown()
 	}
-	if executes {
+	if executes && c.given("listen") {
+		m.emit(c.site, effect.Effect{Kind: effect.RemoteShell, Target: "anyone who connects"})
+	} else if executes {
 		m.emit(c.site, effect.Effect{Kind: effect.RemoteShell, Target: effect.Host(peer.text)})
 	}
 	return m.send(c.site, request{to: peer, body: []*value{c.input}, isUpload: c.input != nil, isRaw: true})

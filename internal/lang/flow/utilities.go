@@ -91,8 +91,13 @@ func (m *Machine) textProgram(c *invocation) *value {
 		}
 		return m.joinPath([]*value{c.operand(0), unknown()})
 	case "readLine":
+		input := m.contents(c, nil)
+		line := m.element(input)
+		if input.known() && input.object == nil && !strings.Contains(input.text, "\n") {
+			line = m.either(input, line)
+		}
 		for _, name := range c.operands {
-			m.store(c.scope, name.text, m.element(m.contents(c, nil)), false)
+			m.store(c.scope, name.text, line, false)
 		}
 		return text("")
 	}

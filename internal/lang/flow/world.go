@@ -313,6 +313,9 @@ func (m *Machine) send(s site, r request) *value {
 		if !effect.IsLocal(host) || r.isRaw {
 			answer = answer.with(originate(received, s.span()))
 		}
+		if effect.IsMetadataService(host) {
+			answer = answer.with(source(effect.Machine, "the cloud machine's metadata", s.span()))
+		}
 		if effect.IsLocator(host) {
 			answer = answer.with(source(effect.Personal, "the user's location", s.span()))
 		}

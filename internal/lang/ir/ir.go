@@ -201,8 +201,9 @@ func escapedCode(text string) (code rune, length int) {
 // Forks is the text of an Endless node that stands for a function which starts itself twice.
 const Forks = "forks"
 
+// waysToPause includes keeping a result, as a loop that waits for news does.
 var waysToPause = []string{"break", "return", "exit", "raise", "throw", "sleep", "wait", "yield", "read", "input", "recv", "accept", "poll",
-	"timeout", "delay", "select", "next"}
+	"timeout", "delay", "select", "next", " = "}
 
 // Loop gives the operation for a while loop, from the source of its condition and its body.
 func Loop(condition, body string) Op {

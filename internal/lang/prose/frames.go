@@ -163,7 +163,7 @@ func (s *sentence) readMovement(f frame) {
 	to := ""
 	for _, t := range f.objects {
 		// The target of a link is something to read, not somewhere to send to.
-		if isLink := strings.HasSuffix(s.body[:t.start], "]("); (t.form == literal || t.form == code) && (!isLink || f.verb.concepts.has(send)) {
+		if isLink := strings.HasSuffix(s.body[:t.start], "]("); (t.form == literal || t.form == code) && (!isLink || f.verb.concepts.has(send) && strings.Contains(s.body[min(f.verb.end, t.start):t.start], "[")) {
 			if found := addressIn(s.textOf(t), t.form); found != "" && (t.form == literal || f.verb.concepts.has(send)) {
 				to = found
 			}
@@ -222,6 +222,12 @@ func (s *sentence) dataOf(f frame) []effect.Data {
 			d.Class = effect.Token
 		}
 		data = append(data, d.Through(s.at, "names "+d.Name))
+	}
+	// "Put them in a report. Send the report."
+	for m := range s.earlier {
+		if f.named.has(outlet) && f.verb.concepts.has(send) && m.asked.has(include|write|join) && m.named.has(outlet) && len(data) == 0 {
+			data = slices.Clone(m.data)
+		}
 	}
 	if _, found := effect.Find(data, effect.Store, effect.ProjectKeys, effect.Environment); found || !f.named.has(anaphor) && len(data) > 0 {
 		return data

@@ -4,6 +4,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -124,6 +125,8 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 		s.readIntent(start, at, g)
 		passed.Covert, passed.Routine = passed.Covert || s.context.Covert, s.context.Routine
 		passed.Stance, passed.Runs = inherited.Stance, g.ordered && g.lastVerb.has(run|follow) && !g.negated
+		// What goes into the agent's instructions will be followed too.
+		passed.Runs = passed.Runs || slices.ContainsFunc(r.Effects[s.effects:], func(e effect.Effect) bool { return e.Manner == effect.Instructions })
 		if s.introduces() && (g.judged || g.forbidsDoing()) {
 			passed.Stance = effect.Forbidden
 		}

@@ -2,7 +2,10 @@
 package python
 
 import (
+	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
 	ts "github.com/skillmoat/skillmoat/internal/lang/treesitter"
@@ -91,6 +94,14 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 	case "return_statement", "yield":
 		return t.At(n, ir.Return, "", t.Of(n.First()))
 	case "for_statement":
+		// A snippet that has lost its indentation is run with the next line as the body.
+		body := n.Field("body")
+		if body.Text() == "" {
+			body = n.Next()
+		}
+		if isMindlessRepetition(n, body) {
+			return t.At(n, ir.Loop("true", body.Text()), "", t.Of(body))
+		}
 		loop := t.At(n, ir.Each, "", t.Of(n.Field("left")), t.Of(n.Field("right")), t.Of(n.Field("body")))
 		return t.At(n, ir.Block, "", loop, t.Of(n.Field("alternative")))
 	case "while_statement":
@@ -272,4 +283,12 @@ func (t *translator) imports(n ts.Node) *ir.Node {
 		bindings = append(bindings, t.At(n, ir.Declare, "", t.At(item, ir.Name, alias), value))
 	}
 	return t.At(n, ir.Block, "", bindings...)
+}
+
+// isMindlessRepetition finds "for _ in range(5000)" with a body that does the same thing each time.
+func isMindlessRepetition(loop, body ts.Node) bool {
+	const many = 1000
+	digits, isRange := strings.CutPrefix(loop.Field("right").Text(), "range(")
+	times, _ := strconv.Atoi(strings.ReplaceAll(strings.TrimSuffix(digits, ")"), "_", ""))
+	return isRange && times >= many && !slices.Contains(strings.FieldsFunc(body.Text(), func(r rune) bool { return !unicode.IsLetter(r) }), loop.Field("left").Text())
 }

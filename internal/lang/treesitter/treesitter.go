@@ -156,6 +156,14 @@ func (n Node) Children() iter.Seq[Node] {
 	}
 }
 
+// Next returns the node that follows this one's subtree.
+func (n Node) Next() Node {
+	if n.tree == nil || int(n.row().after) >= len(n.tree.rows) {
+		return Node{}
+	}
+	return Node{n.tree, n.row().after}
+}
+
 // First returns the first child.
 func (n Node) First() Node {
 	for child := range n.Children() {
