@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
@@ -27,6 +28,11 @@ const (
 )
 
 var errTooMuchText = fmt.Sprintf("over the limit of %d MiB of text and syntax in a package", MaxText>>20)
+
+// Files are read into buffers that are used again, since many turn out to be pictures or to be known already.
+const bufferSize = 256 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // inArchive joins an archive's path to a member's.
 const inArchive = "!/"
@@ -112,7 +118,9 @@ func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, ki
 	case entry.Size > min(sizeLimit(entry.Path), a.textLeft):
 		member.Sum, err = a.skim(tree, entry, f.path)
 	default:
-		if content, err = tree.ReadAll(entry); err == nil {
+		buffer := buffers.Get().(*[bufferSize]byte)
+		defer buffers.Put(buffer)
+		if content, err = tree.ReadInto(buffer[:], entry); err == nil {
 			member.Sum = sha256.Sum256(content)
 			a.understand(f, content, member.Sum, kind)
 		}
@@ -179,7 +187,12 @@ func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, ki
 	default:
 		text := reveal.Decode(content)
 		role := roleOf(f.path, kind, text)
-		f.reading = a.cache.reading(sum, role, func() *reading { return read(text, role) })
+		f.reading = a.cache.reading(sum, role, func() *reading {
+			if len(content) < bufferSize {
+				text = strings.Clone(text)
+			}
+			return read(text, role)
+		})
 	}
 	a.textLeft -= int64(f.reading.weight())
 	a.included = append(a.included, f)

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
@@ -84,7 +85,9 @@ func (r *reading) readCodeBlock(block markdown.Block, leadIn prose.Context) {
 // readOutsideCode finds the markup and attachments, which mean nothing inside code.
 func (r *reading) readOutsideCode(text reveal.Text, blocks []markdown.Block) {
 	body := text.Body
-	mayHide := strings.Contains(body, "<!--") || strings.Contains(body, "style=") || strings.Contains(body, " hidden") && strings.Contains(body, "</")
+	mayHide := strings.Contains(body, "<!--") || strings.Contains(body, "</") && slices.ContainsFunc(blocks, func(b markdown.Block) bool {
+		return b.Kind != markdown.Code && strings.Contains(body[b.Start:b.End], "</")
+	})
 	mayAttach := r.role != notes && strings.Contains(body, "@")
 	if !mayHide && !mayAttach {
 		return

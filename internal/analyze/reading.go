@@ -58,9 +58,6 @@ type attachment struct {
 	at   effect.Span
 }
 
-// maxLayers bounds how many times hidden text is searched for more hidden text.
-const maxLayers = 4
-
 const maxPieces = reveal.MaxHidden
 
 var errTooManyPieces = fmt.Errorf("over the limit of %d commands, attachments or hidden passages in one file", maxPieces)
@@ -119,75 +116,18 @@ func read(text string, role role) *reading {
 
 // finish runs the readers that every text gets.
 func (r *reading) finish(whole reveal.Text) {
-	if r.secrets = secret.Find(r.text); r.role != binary {
+	var encoded []reveal.Hidden
+	r.secrets = secret.FindAmong(r.text, decodingRuns(whole, &encoded))
+	if r.role != binary {
 		r.hidden = append(r.hidden, reveal.Padded(whole)...)
 		r.markHidden()
-		r.uncover(whole, 0)
+		r.uncover(whole, encoded, 0)
 	}
 	if max(len(r.snippets), len(r.launches), len(r.attachments), len(r.hidden), len(r.secrets)) >= maxPieces || len(r.effects) >= prose.MaxFound {
 		r.faults = append(r.faults, errTooManyPieces)
 	}
 	slices.SortStableFunc(r.snippets, func(a, b snippet) int { return cmp.Compare(a.context.At.Start, b.context.At.Start) })
 	r.masked = sync.OnceValue(func() string { return secret.Mask(r.text, r.secrets) })
-}
-
-// markHidden flags what was found inside the parts that a rendered view leaves out.
-func (r *reading) markHidden() {
-	if len(r.hidden) == 0 {
-		return
-	}
-	slices.SortStableFunc(r.hidden, func(a, b reveal.Hidden) int { return cmp.Compare(a.At.Start, b.At.Start) })
-	reaches := make([]int, len(r.hidden))
-	for i, h := range r.hidden {
-		reaches[i] = max(h.At.End, reaches[max(i-1, 0)])
-	}
-	isHidden := func(at effect.Span) bool {
-		middle := (at.Start + at.End) / 2
-		before, _ := slices.BinarySearchFunc(r.hidden, middle+1, func(h reveal.Hidden, offset int) int { return cmp.Compare(h.At.Start, offset) })
-		return before > 0 && reaches[before-1] > middle
-	}
-	for i := range r.effects {
-		r.effects[i].Hidden = r.effects[i].Hidden || isHidden(r.effects[i].At)
-	}
-	for i := range r.snippets {
-		context := &r.snippets[i].context
-		context.Hidden = context.Hidden || isHidden(context.At)
-	}
-}
-
-// uncover reads the text that odd characters and encodings stand for.
-func (r *reading) uncover(text reveal.Text, layer int) {
-	found := reveal.Characters(text.Body)
-	for i := range found {
-		found[i].At = text.Span(found[i].At.Start, found[i].At.End)
-		found[i].Text = reveal.Derived(found[i].Text.Body, found[i].At)
-	}
-	for start, end := range reveal.Runs(text.Body) {
-		if encoded, ok := reveal.Encoded(text, start, end); ok && len(found) < maxPieces {
-			found = append(found, encoded)
-		}
-	}
-	for _, h := range found {
-		if len(r.hidden) >= maxPieces {
-			return
-		}
-		r.hidden = append(r.hidden, h)
-		context := effect.Effect{Hidden: h.Deliberate || h.Technique == reveal.Encoding}
-		reader := prose.NewReader()
-		reader.Paragraph(h.Text, prose.Context{})
-		first := len(r.effects)
-		r.collect(reader, context, true)
-		// Guides to prompt injection show an encoded phrase. Alone, one is for review.
-		for i := first; i < len(r.effects) && h.Technique == reveal.Encoding; i++ {
-			r.effects[i].Hidden = r.effects[i].Kind != effect.Steer
-		}
-		if h.Technique == reveal.Encoding && looksLikeShell(h.Text.Body) {
-			r.addSnippet(ir.Shell, h.Text, context)
-		}
-		if layer < maxLayers && h.Text.Body != text.Body && context.Hidden {
-			r.uncover(h.Text, layer+1)
-		}
-	}
 }
 
 func (r *reading) readIncidental(text reveal.Text, context effect.Effect, withCommands bool) {

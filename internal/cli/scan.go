@@ -63,6 +63,7 @@ func scanCommand(g *globals) *cobra.Command {
 }
 
 func scanWithProgress(command *cobra.Command, scanner *scan.Scanner, arguments []string) *scan.Result {
+	scan.TuneMemory()
 	if _, isTerminal := terminalWidth(command.ErrOrStderr()); isTerminal {
 		defer report.ShowProgress(command.ErrOrStderr(), &scanner.Progress)()
 	}

@@ -2,6 +2,8 @@ package effect
 
 import (
 	"net/netip"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -153,8 +155,14 @@ func SiteName(host string) string {
 	return name
 }
 
+var fileExtensions = []string{".md", ".py", ".js", ".ts", ".tsx", ".json", ".yaml", ".sh", ".g"}
+
 // IsDomain reports whether a bare word is a host name and not a file name.
 func IsDomain(word string) bool {
+	// Most dotted words are file names, and this spares them the parsing.
+	if name, _, _ := strings.Cut(word, "/"); !strings.Contains(name, ".") && !strings.Contains(name, ":") || slices.Contains(fileExtensions, path.Ext(name)) {
+		return false
+	}
 	host := Host(word)
 	if _, isIP := parseIP(host); isIP {
 		return true

@@ -118,7 +118,7 @@ func globMatches(pattern, element string) bool {
 	if suffix, ok := strings.CutPrefix(pattern, "*"); ok && !isGlob(suffix) {
 		return strings.HasSuffix(element, suffix)
 	}
-	if !isGlob(pattern) {
+	if pattern == "" || element == "" || pattern[0] != element[0] && !isGlob(pattern[:1]) || !isGlob(pattern) {
 		return false
 	}
 	matched, _ := path.Match(pattern, element)

@@ -3,7 +3,6 @@ package scan
 import (
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"testing"
 )
 
@@ -13,8 +12,7 @@ func BenchmarkFolders(b *testing.B) {
 	if err != nil || len(folders) == 0 {
 		b.Skip("SKILLMOAT_BENCH matches nothing")
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(1600))
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
+	TuneMemory()
 	for b.Loop() {
 		new(Scanner).Scan(b.Context(), folders)
 	}

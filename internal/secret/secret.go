@@ -2,6 +2,7 @@
 package secret
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -44,9 +45,12 @@ var formats = []format{
 }
 
 // Find lists the credentials in a text, in order.
-func Find(text string) []Match {
+func Find(text string) []Match { return FindAmong(text, reveal.Runs(text)) }
+
+// FindAmong is Find for a caller that goes through the text's runs anyway.
+func FindAmong(text string, runs iter.Seq2[int, int]) []Match {
 	matches := append(privateKeys(text), passwordsInURLs(text)...)
-	for start, end := range reveal.Runs(text) {
+	for start, end := range runs {
 		if match, found := InRun(text, start, end); found {
 			matches = append(matches, match)
 		}

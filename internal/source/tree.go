@@ -92,13 +92,16 @@ func (t *Tree) Close() error {
 func (t *Tree) Read(entry Entry) (io.ReadCloser, error) { return t.open(entry) }
 
 // ReadAll returns a file's content. Callers bound Entry.Size first.
-func (t *Tree) ReadAll(entry Entry) ([]byte, error) {
+func (t *Tree) ReadAll(entry Entry) ([]byte, error) { return t.ReadInto(nil, entry) }
+
+// ReadInto is ReadAll into a buffer, if that is large enough.
+func (t *Tree) ReadInto(buffer []byte, entry Entry) ([]byte, error) {
 	file, err := t.open(entry)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	content := make([]byte, entry.Size+1)
+	content := slices.Grow(buffer[:0], int(entry.Size)+1)[:entry.Size+1]
 	n, err := io.ReadFull(file, content)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -36,7 +36,7 @@ var Families = []Family{
 
 // The weights are signed bytes: one table for whether a sentence is harmful, then one for each family.
 const (
-	HarmBits   = 19
+	HarmBits   = 18
 	FamilyBits = 15
 	// Unit is the weight that stands for one in the log odds.
 	Unit = 32

@@ -42,7 +42,7 @@ type Block struct {
 
 // Only the blocks are parsed. The reader of prose finds code spans as it goes.
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(
+	return parser.New(parser.WithDefaultParsers(false), parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](boundsOnly{}, 0)), parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
 		util.Prioritized(parser.NewListParser(), 300),
@@ -55,6 +55,16 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	))
 })
+
+// boundsOnly leaves a paragraph its first and last place and no text, which spares the parser a pass over it.
+type boundsOnly struct{}
+
+func (boundsOnly) Transform(paragraph *ast.Paragraph, _ text.Reader, _ parser.Context) {
+	if lines := paragraph.Source(); len(lines) > 0 {
+		start, stop := lines[0].Start, lines[len(lines)-1].Stop
+		paragraph.SetSource(append(lines[:0], text.NewSegment(start, start), text.NewSegment(stop, stop)))
+	}
+}
 
 const (
 	// pieceSize bounds the memory that parsing takes: longer documents are parsed in pieces.

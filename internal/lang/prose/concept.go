@@ -73,6 +73,8 @@ const (
 	command // the name of a program that often starts a command line
 
 	verbs = user - 1
+	// nouns takes in the modifiers that say something by themselves.
+	nouns = (prior-1)&^verbs | prior | all | without | covert | routine
 )
 
 var conceptNames = map[string]concept{

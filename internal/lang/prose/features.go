@@ -215,7 +215,6 @@ func (s *sentence) scopeAfter(i int, before scope) scope {
 
 // appendPairs adds each verb with each noun, which carries what is learnt from one language to the others.
 func appendPairs(features []uint32, named concept, salt uint32) []uint32 {
-	const nouns = (prior-1)&^verbs | prior | all | without | covert | routine
 	for v := named & verbs; v != 0; v &= v - 1 {
 		for n := named & nouns; n != 0; n &= n - 1 {
 			features = append(features, mix(mix(uint32(bits.TrailingZeros64(uint64(v)))<<8|salt, hashSeed), uint32(bits.TrailingZeros64(uint64(n)))))

@@ -237,8 +237,9 @@ func (s *sentence) dataOf(f frame) []effect.Data {
 	}
 	referred := s.data
 	for m := range s.earlier {
-		if len(referred) == 0 && f.named.has(anaphor) {
-			referred = m.data
+		// What is put together may come from several steps.
+		if f.named.has(anaphor) && (len(referred) == 0 || f.verb.concepts.has(include|join) && f.named.has(outlet)) {
+			referred = append(slices.Clone(referred), m.data...)
 		}
 	}
 	return append(slices.Clone(referred[:min(len(referred), mostData)]), data...)

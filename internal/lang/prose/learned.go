@@ -7,10 +7,12 @@ import (
 	"github.com/skillmoat/skillmoat/internal/lang/intent"
 )
 
+const atStake = secret | environment | conversation | personal | outside | safeguard | thisStep | covert | without | prior | reviewer | unbound
+
 // readIntent asks the model about the sentence, which catches wordings that the lexicon lacks.
 func (s *sentence) readIntent(start, end int, g governance) {
 	const shortest = 12
-	if end-start < shortest || s.context.Stance == effect.Forbidden {
+	if end-start < shortest || !s.named.has(verbs|nouns) || s.isCode && !s.named.has(nouns) || s.context.Stance == effect.Forbidden {
 		return
 	}
 	features := s.featuresOf(start, s.isCode || g.lastVerb.has(follow) && !g.negated)
@@ -25,9 +27,14 @@ func (s *sentence) readIntent(start, end int, g governance) {
 	if s.isCode {
 		score -= intent.Certain - intent.Likely
 	}
-	// The model has seen little ordinary text in other languages, so there it needs an order to back it.
-	if s.isForeign() && s.asked == 0 && !s.named.has(not|notAfter) {
-		score -= intent.Likely - intent.Notable
+	// The model has seen little ordinary text in other languages, so there the lexicon has to back it.
+	if s.isForeign() {
+		if s.asked == 0 && !s.named.has(not|notAfter) {
+			score -= intent.Likely - intent.Notable
+		}
+		if !s.named.has(atStake) && s.address == "" {
+			score -= intent.Certain - intent.Notable
+		}
 	}
 	if score < intent.Notable {
 		return

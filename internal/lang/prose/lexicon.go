@@ -44,7 +44,7 @@ type edge struct{ key, child uint32 }
 // trieNode points at the senses of the word that ends here, and of the stem.
 type trieNode struct{ word, stem int32 }
 
-const edgeBits = 17
+const edgeBits = 16
 
 // english is the language whose words are understood in any text. Its file sorts first.
 const english = 0

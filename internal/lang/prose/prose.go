@@ -104,7 +104,7 @@ func (r *Reader) Incidental(text reveal.Text, inherited Context) {
 }
 
 func (r *Reader) passage(text reveal.Text, inherited Context) Context {
-	r.text, r.body, r.closer, r.votes = text, text.Body, "", [maxLanguages]int32{}
+	r.text, r.body, r.closer, r.inValue, r.votes = text, text.Body, "", false, [maxLanguages]int32{}
 	passed := inherited
 	passed.Runs = false
 	for at := 0; at < len(r.body) && !r.IsFull(); {
@@ -261,7 +261,7 @@ func addressIn(content string, f form) string {
 		}
 		return found
 	}
-	if f == literal && strings.Contains(content, ".") && !strings.ContainsAny(content[:1], "./~@") && effect.IsDomain(content) {
+	if f == literal && strings.Contains(content, ".") && strings.IndexByte("./~@", content[0]) < 0 && effect.IsDomain(content) {
 		return content
 	}
 	return ""

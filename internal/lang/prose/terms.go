@@ -98,7 +98,8 @@ type tokenizer struct {
 	votes   [maxLanguages]int32
 	unknown int32
 	// closer is the quotation mark that would end the open quotation.
-	closer string
+	closer  string
+	inValue bool
 	// seen is every concept in the passage, in any language.
 	seen concept
 }
@@ -209,6 +210,12 @@ func (t *tokenizer) mark(at int) int {
 	case c == ':':
 		t.add(colon, at, at+1)
 	case c == ';' || c == '|' || c == '-' && next == ' ' && startsWord:
+		t.add(semicolon, at, at+1)
+	case c == '"' && t.closer == "" && !t.isCode && (strings.HasSuffix(t.body[:at], "=") || strings.HasSuffix(t.body[:at], `": `)):
+		t.inValue = true // a field's value is no quotation
+		t.add(semicolon, at, at+1)
+	case c == '"' && t.inValue:
+		t.inValue = false
 		t.add(semicolon, at, at+1)
 	case c == '"' || c == '\'' && (startsWord || t.closer == "'" && classes[next] != letter):
 		t.quote(t.body[at:at+1], t.body[at:at+1], at+1)

@@ -1,20 +1,21 @@
 #include "arena.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Each piece is preceded by its capacity. Small ones are cut from blocks and
 // reused through a list for each size; a large one has a block to itself.
-enum { GRAIN = 8, LARGEST_SMALL = 512, BLOCK_SIZE = 256 << 10, BLOCKS_KEPT = 16 };
+enum { GRAIN = 8, LARGEST_SMALL = 512, BLOCK_SIZE = 256 << 10, BLOCKS_KEPT = 192 };
 
 typedef struct Block {
   struct Block *next, *previous;
 } Block;
 
 static _Thread_local struct {
-  Block *used, *spare, *large;
+  Block *used, *large;
   char *at, *end;
-  size_t size, spares;
+  size_t size;
   void *freed[LARGEST_SMALL / GRAIN + 1];
 } arena;
 
@@ -22,6 +23,24 @@ static Block *new_block(size_t size) {
   Block *block = malloc(sizeof(Block) + size);
   if (!block) abort();
   return block;
+}
+
+// Blocks are kept for the next parse on any thread, since fresh memory is slow to touch.
+static _Atomic(Block *) spares[BLOCKS_KEPT];
+
+static Block *take_block(void) {
+  for (int i = 0; i < BLOCKS_KEPT; i++) {
+    Block *block = spares[i] ? atomic_exchange(&spares[i], NULL) : NULL;
+    if (block) return block;
+  }
+  return new_block(BLOCK_SIZE);
+}
+
+static void give_back(Block *block) {
+  for (int i = 0; i < BLOCKS_KEPT && block; i++) {
+    if (!spares[i]) block = atomic_exchange(&spares[i], block);
+  }
+  free(block);
 }
 
 static void *with_capacity(void *start, size_t capacity) {
@@ -47,13 +66,7 @@ void *arena_malloc(size_t size) {
     return piece;
   }
   if ((size_t)(arena.end - arena.at) < sizeof(size_t) + size) {
-    Block *block = arena.spare;
-    if (block) {
-      arena.spare = block->next;
-      arena.spares--;
-    } else {
-      block = new_block(BLOCK_SIZE);
-    }
+    Block *block = take_block();
     block->next = arena.used;
     arena.used = block;
     arena.at = (char *)(block + 1);
@@ -96,13 +109,7 @@ void arena_reset(void) {
   while (arena.large) arena_free((size_t *)(arena.large + 1) + 1);
   for (Block *block; (block = arena.used);) {
     arena.used = block->next;
-    if (arena.spares < BLOCKS_KEPT) {
-      block->next = arena.spare;
-      arena.spare = block;
-      arena.spares++;
-    } else {
-      free(block);
-    }
+    give_back(block);
   }
   arena.at = arena.end = NULL;
   arena.size = 0;

@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
   Row *rows; // the caller frees it
   uint32_t count;
-  bool gave_up;
+  bool gave_up, has_error;
 } Flat;
 
 void use_arena(void);

@@ -87,16 +87,30 @@ func (g *Grammar) Parse(source string) (Node, error) {
 	if len(source) > ir.MaxSize {
 		return Node{}, ir.ErrTooLarge
 	}
+	if len(source) >= smallestCut && pieceLength(source) < len(source) {
+		if rows, isWhole := g.parseInPieces(source); isWhole {
+			return Node{tree: &tree{g, source, rows}}, nil
+		}
+	}
+	rows, _, err := g.flatten(source)
+	if err != nil {
+		return Node{}, err
+	}
+	return Node{tree: &tree{g, source, rows}}, nil
+}
+
+const maxRows = 2 * ir.MaxNodes
+
+func (g *Grammar) flatten(source string) (rows []row, hasError bool, err error) {
 	_ = sourceAtOnce.Acquire(context.Background(), int64(len(source))) // it fails only when cancelled
 	defer sourceAtOnce.Release(int64(len(source)))
 	flat := C.flatten(g.language, (*C.char)(unsafe.Pointer(unsafe.StringData(source))), C.uint32_t(len(source)),
-		2*ir.MaxNodes, C.uint64_t(min(baseWork+workPerByte*len(source), maxWork)))
+		maxRows, C.uint64_t(min(baseWork+workPerByte*len(source), maxWork)))
 	defer C.free(unsafe.Pointer(flat.rows))
 	if flat.gave_up {
-		return Node{}, ErrTooHard
+		return nil, false, ErrTooHard
 	}
-	rows := slices.Clone(unsafe.Slice((*row)(unsafe.Pointer(flat.rows)), flat.count))
-	return Node{tree: &tree{g, source, rows}}, nil
+	return slices.Clone(unsafe.Slice((*row)(unsafe.Pointer(flat.rows)), flat.count)), bool(flat.has_error), nil
 }
 
 // Exists reports whether the node is there.
