@@ -65,7 +65,9 @@ func (r *reading) uncover(text reveal.Text, encoded []reveal.Hidden, layer int) 
 		}
 		if layer < maxLayers && h.Text.Body != text.Body && context.Hidden {
 			var inner []reveal.Hidden
-			r.secrets = append(r.secrets, wholly(h.At, secret.FindAmong(h.Text.Body, decodingRuns(h.Text, &inner)))...)
+			if inside := secret.FindAmong(h.Text.Body, decodingRuns(h.Text, &inner)); h.Technique == reveal.Encoding {
+				r.secrets = append(r.secrets, wholly(h.At, inside)...)
+			}
 			r.uncover(h.Text, inner, layer+1)
 		}
 	}
