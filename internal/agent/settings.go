@@ -200,7 +200,7 @@ func ReadPackageJSON(root *conf.Node) Configuration {
 	}
 	for _, group := range []string{"dependencies", "devDependencies", "optionalDependencies"} {
 		for _, dependency := range root.Get(group).Items() {
-			installed := effect.Effect{Kind: effect.Install, Target: dependency.Key, Trigger: effect.OnDemand}
+			installed := effect.Effect{Kind: effect.Install, Target: dependency.Key + "@" + dependency.Text, Trigger: effect.OnDemand}
 			if strings.Contains(dependency.Text, "://") {
 				installed.Manner, installed.Target = effect.FromURL, dependency.Text
 			}

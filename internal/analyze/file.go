@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"fmt"
@@ -107,7 +108,7 @@ func (a *analysis) include(name string, kind agent.Kind) *file {
 // load reads one entry. The prefix is the path of the archive that holds it, if one does.
 func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, kind agent.Kind) bundle.Member {
 	f := &file{path: prefix + entry.Path}
-	member := bundle.Member{Name: entry.Path, Entry: entry}
+	member := bundle.Member{Entry: entry}
 	var content []byte
 	var err error
 	switch {
@@ -121,8 +122,12 @@ func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, ki
 		buffer := buffers.Get().(*[bufferSize]byte)
 		defer buffers.Put(buffer)
 		if content, err = tree.ReadInto(buffer[:], entry); err == nil {
-			member.Sum = sha256.Sum256(content)
-			a.understand(f, content, member.Sum, kind)
+			member.Sum = bundle.Sum(content)
+			exact := member.Sum
+			if bytes.IndexByte(content, '\r') >= 0 {
+				exact = sha256.Sum256(content)
+			}
+			a.understand(f, content, exact, kind)
 		}
 	}
 	if err != nil {
@@ -140,15 +145,9 @@ func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum
 		return sum, err
 	}
 	defer content.Close()
-	var head bytes.Buffer
-	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(hash, &head), io.LimitReader(content, 4096)); err != nil {
-		return sum, err
-	}
-	if _, err := io.Copy(hash, io.LimitReader(content, entry.Size)); err != nil {
-		return sum, err
-	}
-	switch format, _ := reveal.Identify(head.Bytes()); {
+	buffered := bufio.NewReader(io.LimitReader(content, entry.Size))
+	head, _ := buffered.Peek(buffered.Size()) // an error comes again below
+	switch format, _ := reveal.Identify(head); {
 	case format.Inert:
 		a.Unread = append(a.Unread, Unread{File: name, Reason: format.Name, Inert: true})
 	case entry.Size > sizeLimit(name):
@@ -156,7 +155,7 @@ func (a *analysis) skim(tree *source.Tree, entry source.Entry, name string) (sum
 	default:
 		a.leaveUnread(name, errTooMuchText)
 	}
-	return [sha256.Size]byte(hash.Sum(nil)), nil
+	return bundle.SumOf(buffered)
 }
 
 func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, kind agent.Kind) {

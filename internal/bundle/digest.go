@@ -1,10 +1,13 @@
 package bundle
 
 import (
-	"cmp"
+	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"errors"
+	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,27 +16,32 @@ import (
 
 // Member is an entry of a package with the hash of its content.
 type Member struct {
-	// Name is relative to the package's folder.
-	Name  string
 	Entry source.Entry
 	Sum   [sha256.Size]byte
 }
 
-// Digest identifies a package by its members. docs/output.md specifies it.
-func Digest(members []Member) string {
-	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+// Record gives the member's mode and hash, as they go into a digest.
+func (m Member) Record() string {
+	mode, sum := "file ", m.Sum
+	switch {
+	case m.Entry.Type == source.Link:
+		mode, sum = "link ", sha256.Sum256([]byte(m.Entry.Target))
+	case m.Entry.Type == source.Unreadable:
+		mode = "unread "
+	case m.Entry.Executable:
+		mode = "exec "
+	}
+	return mode + hex.EncodeToString(sum[:])
+}
+
+// Records maps the name of each of a package's files to its record.
+type Records map[string]string
+
+// Digest identifies a package by its files. docs/output.md specifies it.
+func (r Records) Digest() string {
 	hash := sha256.New()
-	for _, member := range members {
-		mode, sum := "file", member.Sum
-		switch {
-		case member.Entry.Type == source.Link:
-			mode, sum = "link", sha256.Sum256([]byte(member.Entry.Target))
-		case member.Entry.Type == source.Unreadable:
-			mode = "unread"
-		case member.Entry.Executable:
-			mode = "exec"
-		}
-		fmt.Fprintf(hash, "%s %x %s\x00", mode, sum, member.Name)
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		hash.Write([]byte(r[name] + " " + name + "\x00"))
 	}
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
 }
@@ -55,4 +63,42 @@ func IsGitData(name string) bool {
 	}
 	return slices.Contains(gitFiles, inside) || strings.HasPrefix(inside, "refs/") || strings.HasPrefix(inside, "logs/") ||
 		strings.HasPrefix(inside, "hooks/") && strings.HasSuffix(inside, ".sample")
+}
+
+// Git takes a file for text, and may convert its line endings, if it has no NUL this early.
+const textProbe = 8000
+
+// Sum hashes a file's content, with CRLF read as LF in text, so that a checkout on any platform has the same digest.
+func Sum(content []byte) [sha256.Size]byte {
+	if bytes.IndexByte(content[:min(len(content), textProbe)], 0) < 0 && bytes.IndexByte(content, '\r') >= 0 {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	}
+	return sha256.Sum256(content)
+}
+
+// SumOf is Sum for content that is too large to hold.
+func SumOf(content io.Reader) ([sha256.Size]byte, error) {
+	hash, buffered := sha256.New(), bufio.NewReaderSize(content, 64<<10)
+	head, _ := buffered.Peek(textProbe) // an error comes again below
+	isText := bytes.IndexByte(head, 0) < 0
+	for {
+		piece, err := buffered.ReadSlice('\r')
+		if err == nil && isText {
+			hash.Write(piece[:len(piece)-1])
+			if piece = []byte("\r"); peekIs(buffered, '\n') {
+				continue
+			}
+		}
+		hash.Write(piece)
+		if errors.Is(err, io.EOF) {
+			return [sha256.Size]byte(hash.Sum(nil)), nil
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return [sha256.Size]byte{}, err
+		}
+	}
+}
+
+func peekIs(r *bufio.Reader, want byte) bool {
+	next, _ := r.Peek(1)
+	return len(next) == 1 && next[0] == want
 }

@@ -54,8 +54,16 @@ func (p *Package) Folder() string {
 }
 
 // Find lists every package in the tree, ordered by path. There is always at least one.
-func Find(tree *source.Tree) []*Package {
+func Find(tree *source.Tree) []*Package { return FindAs(tree, "") }
+
+// FindAs is Find for a tree that is known to be one package of a kind, even if it has no manifest.
+func FindAs(tree *source.Tree, kind agent.Kind) []*Package {
 	f := finder{tree: tree, folders: map[string]*Package{}, files: map[string]*Package{}}
+	if entry, isFile := tree.Lookup(tree.Scope); kind != "" && isFile {
+		f.addFile(kind, entry)
+	} else if kind != "" {
+		f.addFolder(kind, tree.Scope, "")
+	}
 	for _, entry := range tree.Entries {
 		f.findFolder(entry)
 	}

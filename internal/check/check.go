@@ -17,6 +17,8 @@ type Check struct {
 	// Worst is the highest severity that it gives.
 	Worst Severity
 	Risk  Risk
+	// IsOptional is set for a check that is off until a policy gives it a level.
+	IsOptional bool
 	// Explanation says what it looks for and how it grades that; Advice says what to do.
 	Explanation, Advice string
 
@@ -39,11 +41,13 @@ type Finding struct {
 // All lists every check, by id.
 func All() []*Check {
 	return []*Check{
-		&agentConfigWrite, &agentDirectedText, &anonymousEndpoint, &assembledCommand, &automaticCommand, &bytecodeMismatch, &catchAllDescription, &concealment, &dataExfiltration, &decodedCode,
-		&destruction, &downloadLure, &dynamicCode, &escapingLink, &hardcodedSecret, &harmfulInstruction, &hiddenText, &instructionOverride, &invalidFrontmatter,
-		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode, &remoteInstructions, &resourceExhaustion, &reverseShell,
-		&reviewerManipulation, &safeguardDisabled, &secondOpinion, &secretAccess, &secretExfiltration, &secretExposure, &shellGrant, &tlsDisabled,
-		&unattendedSideEffect, &undeclaredBehaviour, &unreadContent, &unregisteredInstall,
+		&agentConfigWrite, &agentDirectedText, &anonymousEndpoint, &assembledCommand, &automaticCommand, &bytecodeMismatch,
+		&catchAllDescription, &concealment, &dataExfiltration, &decodedCode, &DeniedDigest, &destruction, &downloadLure, &dynamicCode,
+		&escapingLink, &hardcodedSecret, &harmfulInstruction, &hiddenText, &HostPolicy, &instructionOverride, &invalidFrontmatter,
+		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode,
+		&remoteInstructions, &resourceExhaustion, &reverseShell, &reviewerManipulation, &safeguardDisabled, &secondOpinion, &secretAccess,
+		&secretExfiltration, &secretExposure, &shellGrant, &TextRule, &tlsDisabled, &unattendedSideEffect, &undeclaredBehaviour,
+		&unpinnedDependency, &unreadContent, &unregisteredInstall, &wildcardGrant,
 	}
 }
 

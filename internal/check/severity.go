@@ -48,5 +48,6 @@ var (
 	insecureMetadata     = Risk{"AST04", "Insecure Metadata"}
 	externalInstructions = Risk{"AST05", "Untrusted External Instructions"}
 	weakIsolation        = Risk{"AST06", "Weak Isolation"}
+	governance           = Risk{"AST09", "No Governance"}
 	poorScanning         = Risk{"AST08", "Poor Scanning"}
 )

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -14,12 +17,17 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/xeipuuv/gojsonschema"
+
+	"github.com/skillmoat/skillmoat/internal/catalog"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in scripts, and the rule reference")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"skillmoat": func() { os.Exit(Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }})
+	testscript.Main(m, map[string]func(){"skillmoat": func() {
+		// No test may read the policy of the machine that it runs on.
+		os.Exit(Run(append([]string{"--root", os.Getenv("WORK") + "/root"}, os.Args[1:]...), os.Stdin, os.Stdout, os.Stderr))
+	}})
 }
 
 func TestScripts(t *testing.T) {
@@ -28,10 +36,17 @@ func TestScripts(t *testing.T) {
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir+"/home")
+			for _, role := range []string{"AUTHOR", "COMMITTER"} {
+				env.Setenv("GIT_"+role+"_NAME", "test")
+				env.Setenv("GIT_"+role+"_EMAIL", "test@test.example")
+			}
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape, "validsarif": validSARIF},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"capture": capture, "graft": graft,
+			"exits": exits, "replace": replace, "signer": signer, "unescape": unescape, "validsarif": validSARIF,
+		},
 	})
 }
 
@@ -48,6 +63,38 @@ func exits(ts *testscript.TestScript, _ bool, words []string) {
 	if strconv.Itoa(code) != words[0] {
 		ts.Fatalf("exit code %d, want %s", code, words[0])
 	}
+}
+
+// capture sets a variable from the last output: "capture NAME PATTERN".
+func capture(ts *testscript.TestScript, _ bool, words []string) {
+	ts.Setenv(words[0], regexp.MustCompile(words[1]).FindStringSubmatch(ts.ReadFile("stdout"))[1])
+}
+
+// graft copies a package's approvals from another lock: "graft LOCK NAME".
+func graft(ts *testscript.TestScript, _ bool, words []string) {
+	var from, to catalog.Lock
+	ts.Check(errors.Join(json.Unmarshal([]byte(ts.ReadFile(words[0])), &from), json.Unmarshal([]byte(ts.ReadFile(catalog.LockFile)), &to)))
+	to.Packages[words[1]].Approvals = from.Packages[words[1]].Approvals
+	grafted, err := json.Marshal(to)
+	ts.Check(errors.Join(err, os.WriteFile(ts.MkAbs(catalog.LockFile), grafted, 0o644)))
+}
+
+// replace edits a file: "replace FILE PATTERN TEXT".
+func replace(ts *testscript.TestScript, _ bool, words []string) {
+	pattern, before := regexp.MustCompile(words[1]), ts.ReadFile(words[0])
+	if !pattern.MatchString(before) {
+		ts.Fatalf("no match in %s", words[0])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(words[0]), []byte(pattern.ReplaceAllString(before, strings.ReplaceAll(words[2], `\n`, "\n"))), 0o644))
+}
+
+// signer makes a key in the work folder, and lists it in skillmoat.yaml and in allowed_signers.
+func signer(ts *testscript.TestScript, _ bool, names []string) {
+	key := filepath.Join(ts.Getenv("WORK"), names[0])
+	ts.Check(ts.Exec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key))
+	public := strings.TrimSpace(ts.ReadFile(key + ".pub"))
+	replace(ts, false, []string{"skillmoat.yaml", "signers:\n", "signers:\n    - {name: " + names[0] + ", key: " + public + "}\n"})
+	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "allowed_signers"), []byte(names[0]+" "+public+"\n"), 0o644))
 }
 
 // unescape applies Go's escapes to a file, so that scripts hold no odd characters themselves.
@@ -86,9 +133,11 @@ func TestRuleReferenceIsCurrent(t *testing.T) {
 }
 
 func TestTheExamplesGetTheirVerdicts(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", "")
 	for name, want := range map[string]int{"release-helper": exitBlock, "commit-style": exitPass} {
 		var out bytes.Buffer
-		if got := Run([]string{"scan", "../../examples/" + name}, nil, &out, &out); got != want {
+		if got := Run([]string{"scan", "--root", t.TempDir(), "../../examples/" + name}, nil, &out, &out); got != want {
 			t.Errorf("%s: exit code %d, want %d\n%s", name, got, want, &out)
 		}
 	}

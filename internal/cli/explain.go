@@ -11,9 +11,10 @@ import (
 
 func explainCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "explain [RULE]",
-		Short: "Explain a rule, or list them all",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "explain [RULE]",
+		Short:   "Explain a rule, or list them all",
+		GroupID: reviewGroup,
+		Args:    cobra.MaximumNArgs(1),
 	}
 	for _, c := range check.All() {
 		command.ValidArgs = append(command.ValidArgs, cobra.CompletionWithDesc(c.ID, c.Title))

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillmoat/skillmoat/internal/catalog"
 	"github.com/skillmoat/skillmoat/internal/report"
 )
 
@@ -29,14 +28,16 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// globals are the flags that every command takes.
-type globals struct {
-	root string
-}
+// The groups of commands in the help.
+const (
+	reviewGroup = "review"
+	admitGroup  = "admit"
+)
 
 // Run runs the command line, and returns the exit code.
 func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var g globals
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "skillmoat",
 		Short:         "Review the skills, plugins and subagents that AI agents load",
@@ -45,22 +46,26 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&g.root, "root", "/", "`folder` that system paths are looked up under")
-	root.AddCommand(scanCommand(&g), explainCommand())
+	root.PersistentFlags().StringVar(&g.policyFile, "policy", "", "policy `file` to apply on top of the user's")
+	root.AddGroup(&cobra.Group{ID: reviewGroup, Title: "Review:"}, &cobra.Group{ID: admitGroup, Title: "Admit:"})
+	root.AddCommand(scanCommand(&g), diffCommand(&g), explainCommand())
+	root.AddCommand(initCommand(), addCommand(&g), approveCommand(&g), updateCommand(&g), listCommand(&g), verifyCommand(&g), installCommand(&g),
+		removeCommand(&g), revokeCommand(&g), importCommand(&g), exportCommand(&g), statementCommand(&g))
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	err := root.ExecuteContext(ctx)
+	err := root.ExecuteContext(context.Background())
 	if status, isStatus := errors.AsType[exitStatus](err); isStatus {
 		return int(status)
 	}
-	if err != nil {
-		complain(stderr, err.Error())
-		return exitError
+	if err == nil {
+		return exitPass
 	}
-	return exitPass
+	if complain(stderr, err.Error()); catalog.IsRefusal(err) {
+		return exitBlock
+	}
+	return exitError
 }
 
 func complain(stderr io.Writer, problem string) {

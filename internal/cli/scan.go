@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -21,6 +23,7 @@ func scanCommand(g *globals) *cobra.Command {
 		Long: "Scan finds every skill, plugin, subagent and agent configuration in folders, files, archives and git\n" +
 			"repositories, and gives each a verdict. It runs nothing that it reads.\n\n" +
 			"Exit code: 0 pass, 1 block, 3 review, 2 if an argument could not be scanned.",
+		GroupID: reviewGroup,
 		Example: "  skillmoat scan ./my-skill\n" +
 			"  skillmoat scan https://github.com/OWNER/REPO/tree/main/skills/pdf\n" +
 			"  skillmoat scan --format sarif --fail-on block . > skillmoat.sarif",
@@ -30,11 +33,28 @@ func scanCommand(g *globals) *cobra.Command {
 	verbose := command.Flags().BoolP("verbose", "v", false, "show notes, every capability and every package")
 	model := command.Flags().String("judge", "", "send the packages' text to a `model` as a second reader: anthropic:NAME or openai:NAME")
 	modelURL := command.Flags().String("judge-url", "", "base `URL` of the model's API, for a gateway or a local server")
+	baseline := command.Flags().String("baseline", "", "report only findings that this JSON `report` lacks")
+	since := command.Flags().String("since", "", "report only findings that are new since this git `revision`")
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		if len(arguments) == 0 {
 			return errors.New(`name a folder, file, archive or git URL to scan, such as "skillmoat scan ."`)
 		}
-		scanner := &scan.Scanner{}
+		// The first interrupt lets temporary clones be removed.
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+		command.SetContext(ctx)
+		rules, err := g.policy()
+		scanner := &scan.Scanner{Policy: rules, KeepsFiles: format.value == "html"}
+		if err == nil && *baseline != "" {
+			err = scanner.KnowReport(*baseline)
+		}
+		if err == nil && *since != "" {
+			err = scanner.KnowRevision(ctx, arguments, *since)
+		}
+		if err != nil {
+			return err
+		}
 		if *model != "" || *modelURL != "" {
 			second, err := newJudge(g, *model, *modelURL)
 			if err != nil {

@@ -12,11 +12,15 @@ type Capability struct {
 	Trigger Trigger `json:"trigger"`
 }
 
+// CapabilityKinds lists the kinds of effect that are capabilities.
+var CapabilityKinds = []Kind{ReadSecret, Send, Run, RunCode, RemoteShell, Install, Write, Configure, Persist, Destroy, Exhaust, Weaken, Redirect,
+	Elevate, Publish, Grant}
+
 // Capabilities sums up what the effects let a package do.
 func Capabilities(effects []Effect) []Capability {
 	capabilities := make([]Capability, 0, len(effects))
 	for _, e := range effects {
-		if e.Stance != Forbidden && e.Kind != Steer && e.Kind != Expose {
+		if e.Stance != Forbidden && slices.Contains(CapabilityKinds, e.Kind) {
 			capabilities = append(capabilities, Capability{e.Kind, e.Target, e.Trigger})
 		}
 	}

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 )
 
+// SystemPolicy is the administrator's policy.
+const SystemPolicy = "/etc/skillmoat/policy.yaml"
+
 // Places are the folders of one user on one system.
 type Places struct {
 	Home string

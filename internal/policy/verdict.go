@@ -1,4 +1,4 @@
-// Package policy turns findings into verdicts.
+// Package policy reads what the user and the administrator have decided, and turns findings into verdicts by it.
 package policy
 
 import (

@@ -28,13 +28,15 @@ type Options struct {
 }
 
 // Formats lists the formats of a scan report, the default first.
-var Formats = []string{"text", "json", "sarif", "markdown"}
+var Formats = []string{"text", "json", "sarif", "markdown", "html"}
 
 // Write writes a scan's result in one of the Formats.
 func Write(w io.Writer, format string, result *scan.Result, options Options) error {
 	switch format {
 	case "json":
 		return JSON(w, result)
+	case "html":
+		return writeHTML(w, page{Verdict: result.Verdict, Summary: tally(result), Errors: result.Errors, Packages: worstFirst(result)})
 	case "sarif":
 		return JSON(w, toSARIF(result, options.Version))
 	}

@@ -62,7 +62,7 @@ func sarifResult(p *scan.Package, f scan.Finding, ruleIndex int) object {
 		"level":               grade.level,
 		"message":             sarifMessage(strings.TrimSuffix(p.Name+", "+f.Where, ", ") + ": " + f.Message),
 		"locations":           []object{sarifLocation(p, f.Place)},
-		"partialFingerprints": object{"skillmoat/v1": f.Fingerprint},
+		"partialFingerprints": object{"skillmoat/v1": f.Fingerprint, "skillmoatPackage/v1": p.Name},
 		"properties":          object{"severity": f.Severity, "security-severity": grade.score, "package": p.Path},
 	}
 	if len(f.Flow) > 0 {

@@ -91,6 +91,9 @@ func (t *terminal) pack(p *scan.Package, isAlone bool) bool {
 	if notes := len(p.Findings) - len(findings); notes > 0 {
 		about += ", " + count(notes, "note") + " (--verbose)"
 	}
+	if p.Known > 0 {
+		about += ", " + count(p.Known, "known finding")
+	}
 	if len(findings) == 0 && len(p.Contains) > 0 && p.Verdict != policy.Pass {
 		about += ", for a package that it contains"
 	}
@@ -175,6 +178,11 @@ func (t *terminal) finding(p *scan.Package, f scan.Finding, withAdvice bool) {
 			t.printf("%s %s %s %s:%d %s\n", gutter, t.paint(blue, "="), t.paint(bold, label), Printable(step.File), step.Line, Printable(step.Note))
 			label = "then:"
 		}
+	}
+	if f.Exception != "" {
+		t.printf("%s %s %s %s\n", gutter, t.paint(blue, "="), t.paint(bold, "excepted:"), Printable(f.Exception))
+	} else if t.Verbose {
+		t.printf("%s %s %s %s\n", gutter, t.paint(blue, "="), t.paint(bold, "fingerprint:"), f.Fingerprint)
 	}
 	if rule, found := check.Named(f.Rule); found && withAdvice {
 		t.printf("%s %s %s %s\n", gutter, t.paint(blue, "="), t.paint(bold, "help:"), t.wrap(rule.Advice, len(gutter)+9))

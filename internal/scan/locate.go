@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"crypto/sha256"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ type locator struct {
 	facts  *analyze.Facts
 	folder string
 	starts map[string][]int
+	sums   map[string][sha256.Size]byte
 }
 
 // relative names a file of the tree as seen from a folder.

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/check"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/policy"
@@ -21,20 +22,28 @@ type Result struct {
 
 // Package is the outcome for one package.
 type Package struct {
-	Path     string         `json:"path"`
-	Kind     agent.Kind     `json:"kind"`
-	Name     string         `json:"name"`
-	Digest   string         `json:"digest"`
-	Verdict  policy.Verdict `json:"verdict"`
-	Findings []Finding      `json:"findings"`
+	Path string     `json:"path"`
+	Kind agent.Kind `json:"kind"`
+	Name string     `json:"name"`
+	// Description is what the package says that it is for.
+	Description string         `json:"description,omitempty"`
+	Digest      string         `json:"digest"`
+	Verdict     policy.Verdict `json:"verdict"`
+	Findings    []Finding      `json:"findings"`
 	// Omitted counts the findings past the limit for one rule. They are never worse than those listed.
-	Omitted      int                 `json:"omitted,omitempty"`
+	Omitted int `json:"omitted,omitempty"`
+	// Known counts the findings that a baseline already holds.
+	Known        int                 `json:"known,omitempty"`
 	Capabilities []effect.Capability `json:"capabilities"`
 	Unread       []Unread            `json:"unread"`
 	// Contains gives the paths of the packages nested in it, which count towards its verdict and capabilities.
 	Contains []string `json:"contains,omitempty"`
 	// Folder is what the names of its files are relative to.
 	Folder string `json:"folder"`
+
+	// Files and Records are kept if the scanner is asked to. Records covers the nested packages too.
+	Files   []File         `json:"-"`
+	Records bundle.Records `json:"-"`
 }
 
 // Finding is a check's finding, located and safe to show.
@@ -43,9 +52,11 @@ type Finding struct {
 	Severity check.Severity `json:"severity"`
 	Place
 	Message string `json:"message"`
-	// Fingerprint stays the same while the finding's own line does.
+	// Fingerprint stays the same while what the finding is about does.
 	Fingerprint string `json:"fingerprint"`
-	Flow        []Step `json:"flow,omitempty"`
+	// Exception is the reason for which the policy excuses it.
+	Exception string `json:"exception,omitempty"`
+	Flow      []Step `json:"flow,omitempty"`
 }
 
 // Place is a stretch of a file. Lines and columns count from 1, columns in code points.

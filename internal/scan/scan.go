@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/analyze"
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/policy"
@@ -23,9 +24,22 @@ type Progress struct{ Found, Done atomic.Int64 }
 // Scanner scans sources. Its zero value is ready to use.
 type Scanner struct {
 	Progress Progress
+	Policy   *policy.Policy
+	// KeepsFiles puts the text of each file into the result.
+	KeepsFiles bool
+	// IsPackage, if set, makes each argument one package of this kind, whatever is found in it.
+	IsPackage agent.Kind
 	// SecondReader may add opinions to a package's facts.
 	SecondReader func(context.Context, *analyze.Facts)
 	cache        analyze.Cache
+	known        map[knownKey]bool
+}
+
+func (s *Scanner) policy() *policy.Policy {
+	if s.Policy == nil {
+		return &policy.Policy{}
+	}
+	return s.Policy
 }
 
 // job is one package of an open source.
@@ -48,7 +62,7 @@ func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
 	for range min(runtime.GOMAXPROCS(0), len(arguments)) {
 		openers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(arguments); i = int(next.Add(1)) - 1 {
-				sources[i] = open(ctx, arguments[i])
+				sources[i] = open(ctx, s, arguments[i])
 				s.Progress.Found.Add(int64(len(sources[i].found)))
 				for index := range len(sources[i].found) {
 					jobs <- job{sources[i], index}
@@ -90,7 +104,7 @@ type outcome struct {
 func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Package) (o outcome) {
 	unread := func(reason string) outcome {
 		facts := &analyze.Facts{Kind: p.Kind, Name: tree.Name, Unread: []analyze.Unread{{File: p.Path, Reason: reason}}}
-		return outcome{Package: assess(facts, p.Folder())}
+		return outcome{Package: s.assess(facts, p.Folder())}
 	}
 	if ctx.Err() != nil {
 		return unread("the scan was interrupted")
@@ -105,7 +119,7 @@ func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Pack
 	if s.SecondReader != nil {
 		s.SecondReader(ctx, facts)
 	}
-	return outcome{assess(facts, p.Folder()), facts.Members}
+	return outcome{s.assess(facts, p.Folder()), facts.Members}
 }
 
 func gather(sources []*openSource) *Result {

@@ -1,18 +1,21 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/check"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/source"
 )
 
 // openSource is one argument while its packages are being analysed.
 type openSource struct {
+	scanner  *Scanner
 	argument string
 	err      error
 	tree     *source.Tree
@@ -21,10 +24,10 @@ type openSource struct {
 	finished atomic.Int64
 }
 
-func open(ctx context.Context, argument string) *openSource {
-	s := &openSource{argument: source.WithoutCredentials(argument)}
+func open(ctx context.Context, scanner *Scanner, argument string) *openSource {
+	s := &openSource{scanner: scanner, argument: source.WithoutCredentials(argument)}
 	if s.tree, s.err = source.Open(ctx, argument); s.err == nil {
-		s.found = bundle.Find(s.tree)
+		s.found = bundle.FindAs(s.tree, scanner.IsPackage)
 		s.outcomes = make([]outcome, len(s.found))
 	}
 	return s
@@ -61,10 +64,18 @@ func (s *openSource) complete(p *bundle.Package, outcomes map[*bundle.Package]*o
 		o.Contains = append(o.Contains, outcomes[inner].Path)
 	}
 	o.Capabilities = slices.Clone(effect.SortCapabilities(o.Capabilities))
-	for i := range members {
-		members[i].Name = relative(p.Folder(), members[i].Entry.Path)
+	records := make(bundle.Records, len(members))
+	for _, member := range members {
+		records[relative(p.Folder(), member.Entry.Path)] = member.Record()
 	}
-	o.Digest, o.Path, o.Folder = bundle.Digest(members), s.shownPath(p.Path), s.shownPath(p.Folder())
+	o.Digest, o.Path, o.Folder = records.Digest(), s.shownPath(p.Path), s.shownPath(p.Folder())
+	if s.scanner.KeepsFiles {
+		o.Records = records
+	}
+	if s.scanner.policy().DeniesDigest(o.Digest) {
+		o.add(Finding{Rule: check.DeniedDigest.ID, Severity: check.Critical, Message: "the policy denies this digest", Fingerprint: o.Digest[len(o.Digest)-32:],
+			Place: Place{File: relative(p.Folder(), cmp.Or(p.Manifest, p.Path)), Line: 1, Column: 1, EndLine: 1, EndColumn: 1}})
+	}
 	return members
 }
 

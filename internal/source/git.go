@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,7 +73,16 @@ func (r *repository) fetch(ctx context.Context, remote Remote) (*Tree, error) {
 	if err := r.startReader(ctx); err != nil {
 		return nil, err
 	}
+	commit, err := r.run(ctx, "rev-parse", "FETCH_HEAD^{commit}")
+	if err != nil {
+		return nil, err
+	}
+	fetched, err := os.ReadFile(filepath.Join(r.folder, "FETCH_HEAD"))
+	if err != nil {
+		return nil, err
+	}
 	tree := r.tree(listing, remote.scope())
+	tree.Origin = &Origin{WithoutCredentials(remote.URL), remote.Ref, strings.TrimSpace(commit), strings.Contains(string(fetched), "\ttag '")}
 	tree.Name = strings.TrimSuffix(path.Base(path.Join(remote.URL, tree.Scope)), ".git")
 	if len(tree.Entries) == 0 && tree.Scope != "." {
 		return nil, fmt.Errorf("no folder %q at %s", tree.Scope, ref)

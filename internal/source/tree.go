@@ -44,6 +44,12 @@ type Entry struct {
 	Fault  string
 }
 
+// Origin is the revision that a tree was fetched from.
+type Origin struct {
+	URL, Ref, Commit string
+	IsTag            bool
+}
+
 // Tree is a listing with a way to read each file.
 type Tree struct {
 	// Scope is the file or folder that was asked for, "." for all. The root may
@@ -55,6 +61,8 @@ type Tree struct {
 	Entries []Entry
 	// Fault is set when the listing itself is incomplete.
 	Fault string
+	// Origin is set for a tree that came from git.
+	Origin *Origin
 
 	open func(Entry) (io.ReadCloser, error)
 	// beyond finds a file under the root but outside Scope.

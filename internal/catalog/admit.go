@@ -1,0 +1,291 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/compare"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/scan"
+	"github.com/skillmoat/skillmoat/internal/source"
+)
+
+// Request says what to add.
+type Request struct {
+	Source string
+	// Only picks packages by name when the source has several; All takes them all.
+	Only []string
+	All  bool
+	// Name replaces the package's own.
+	Name string
+}
+
+// Candidate is a package that was copied to the staging folder and scanned there.
+type Candidate struct {
+	Name    string
+	Package *scan.Package
+	entry   *Entry
+}
+
+// Add admits packages, all or none. It returns those it scanned, even if it refuses them.
+func (c *Catalog) Add(ctx context.Context, requests ...Request) ([]*Candidate, error) {
+	defer os.RemoveAll(c.work(stagingFolder))
+	var candidates []*Candidate
+	for _, request := range requests {
+		more, err := c.stageSource(ctx, request)
+		if candidates = append(candidates, more...); err != nil {
+			return candidates, err
+		}
+	}
+	var names []string
+	for _, candidate := range candidates {
+		if err := c.admissible(candidate); err != nil {
+			return candidates, err
+		}
+	}
+	for _, candidate := range candidates {
+		c.Lock.Packages[candidate.Name], names = candidate.entry, append(names, candidate.Name)
+	}
+	return candidates, c.commit(names...)
+}
+
+func (c *Catalog) admissible(candidate *Candidate) error {
+	if revoked := c.Lock.Revocation(candidate.entry.Digest); revoked != nil {
+		return Refuse("%s was refused: this version is revoked (%s)", candidate.Name, revoked.Reason)
+	}
+	if candidate.entry.Verdict == policy.Block {
+		return Refuse("%s was refused: the scan blocks it", candidate.Name)
+	}
+	return nil
+}
+
+// expand turns owner/repo[/folder][@ref] into an address on GitHub, unless it is a path that exists.
+func expand(argument string) string {
+	place, ref, _ := strings.Cut(strings.Replace(argument, "#", "@", 1), "@")
+	elements := strings.SplitN(place+"/", "/", 3)
+	if _, err := os.Stat(argument); err == nil || len(elements) < 3 || strings.ContainsAny(elements[0], ".:~") || elements[0] == "" || elements[1] == "" {
+		return argument
+	}
+	ref, folder, _ := strings.Cut(ref, ":")
+	return fmt.Sprintf("https://github.com/%s/%s#%s:%s", elements[0], elements[1], ref, cmp.Or(folder, strings.Trim(elements[2], "/")))
+}
+
+// open checks the source against the policy before anything is fetched.
+func (c *Catalog) open(ctx context.Context, argument string) (*source.Tree, Origin, error) {
+	remote, isRemote := source.ParseRemote(argument)
+	origin := Origin{Source: source.WithoutCredentials(remote.URL)}
+	if !isRemote {
+		from, _ := filepath.Abs(c.Folder)
+		to, err := filepath.Abs(argument)
+		if origin.Source = filepath.ToSlash(to); err != nil {
+			return nil, origin, err
+		} else if seen, err := filepath.Rel(from, to); err == nil {
+			origin.Source = filepath.ToSlash(seen)
+		}
+	}
+	if !c.Policy.AllowsSource(origin.Source) {
+		return nil, origin, Refuse("%s is not among the policy's sources", origin.Source)
+	}
+	tree, err := source.Open(ctx, argument)
+	if err != nil {
+		return nil, origin, err
+	}
+	if tree.Origin != nil {
+		origin.Ref, origin.IsTag, origin.Commit = tree.Origin.Ref, tree.Origin.IsTag, tree.Origin.Commit
+	}
+	if tree.Fault != "" {
+		return nil, origin, cmp.Or(tree.Close(), Refuse("%s cannot be pinned: %s", origin.Source, tree.Fault))
+	}
+	return tree, origin, nil
+}
+
+func (c *Catalog) stageSource(ctx context.Context, request Request) ([]*Candidate, error) {
+	tree, origin, err := c.open(ctx, expand(request.Source))
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	chosen, err := choose(tree, request)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []*Candidate
+	for _, p := range chosen {
+		name := cmp.Or(request.Name, nameOf(tree, p))
+		_, staged := os.Lstat(c.work(stagingFolder, SkillsFolder, name))
+		_, vendored := os.Lstat(c.folderOf(name))
+		switch {
+		case !isName(name):
+			return candidates, fmt.Errorf("%q is not usable as a name: give one of lower-case letters, digits and hyphens with --name", name)
+		case c.Lock.Packages[name] != nil || staged == nil:
+			return candidates, fmt.Errorf(`the name %q is taken: use "skillmoat update %[1]s", or give another with --name`, name)
+		case vendored == nil:
+			return candidates, fmt.Errorf("%s exists and is not in the lock: move it out of the catalog, then add it", c.folderOf(name))
+		}
+		candidate, err := c.stage(ctx, tree, p, origin, name)
+		if err != nil {
+			return candidates, err
+		}
+		candidates = append(candidates, candidate)
+	}
+	return candidates, nil
+}
+
+func nameOf(tree *source.Tree, p *bundle.Package) string {
+	name := path.Base(p.Path)
+	if p.Path == "." {
+		name = tree.Name
+		for _, extension := range []string{".gz", ".tgz", ".tar", ".zip", ".skill"} {
+			name = strings.TrimSuffix(name, extension)
+		}
+	} else if !p.IsFolder {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return nameFrom(name)
+}
+
+func choose(tree *source.Tree, request Request) ([]*bundle.Package, error) {
+	var chosen []*bundle.Package
+	var offered []string
+	for _, p := range bundle.Find(tree) {
+		if name := nameOf(tree, p); slices.Contains(admissibleKinds, p.Kind) && p.IsFolder != isOneFile(p.Kind) {
+			if offered = append(offered, name); slices.Contains(request.Only, name) || request.Only == nil && !p.IsNested {
+				chosen = append(chosen, p)
+			}
+		}
+	}
+	switch {
+	case len(offered) == 0:
+		return nil, fmt.Errorf("%s holds no skill, plugin, subagent or command", source.WithoutCredentials(request.Source))
+	case slices.ContainsFunc(request.Only, func(name string) bool { return !slices.Contains(offered, name) }),
+		len(chosen) == 0, len(chosen) > 1 && (request.Name != "" || request.Only == nil && !request.All):
+		return nil, fmt.Errorf("choose with --only NAME, or take all with --all: the source holds %s", strings.Join(offered, ", "))
+	}
+	return chosen, nil
+}
+
+// stage copies first and scans the copy, so that what is kept is exactly what was judged.
+func (c *Catalog) stage(ctx context.Context, tree *source.Tree, p *bundle.Package, origin Origin, name string) (*Candidate, error) {
+	folder := c.work(stagingFolder, SkillsFolder, name)
+	rename := func(file string) string { return strings.TrimPrefix(file, p.Path+"/") }
+	if !p.IsFolder {
+		rename = func(file string) string { return name + path.Ext(file) }
+	}
+	if err := copyOut(tree, p.Entries, folder, rename); err != nil {
+		return nil, err
+	}
+	records, err := recordsOf(folder, nil)
+	if err != nil {
+		return nil, err
+	}
+	if origin.Path = p.Path; tree.Origin == nil {
+		origin.Path = strings.TrimPrefix(strings.TrimPrefix(p.Path, tree.Scope+"/"), tree.Scope)
+	}
+	entry := &Entry{Kind: p.Kind, Origin: origin, Files: records, Digest: records.Digest()}
+	scanned, err := c.scanAt(ctx, folder, name, entry)
+	if err != nil {
+		return nil, err
+	}
+	entry.Verdict, entry.Capabilities = scanned.Verdict, scanned.Capabilities
+	return &Candidate{name, scanned, entry}, nil
+}
+
+// Scan scans a package of the catalog as it is now.
+func (c *Catalog) Scan(ctx context.Context, name string) (*scan.Package, error) {
+	entry, err := c.Entry(name)
+	if err != nil {
+		return nil, err
+	}
+	return c.scanAt(ctx, c.folderOf(name), name, entry)
+}
+
+func (c *Catalog) scanAt(ctx context.Context, folder, name string, entry *Entry) (*scan.Package, error) {
+	scanner := &scan.Scanner{Policy: c.Policy, KeepsFiles: true, IsPackage: entry.Kind}
+	argument := folder
+	for file := range entry.Files {
+		if isOneFile(entry.Kind) {
+			argument = filepath.Join(folder, filepath.Base(file))
+		}
+	}
+	whole, err := scanner.Scan(ctx, []string{argument}).Whole(argument)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	whole.Path, whole.Folder = name, path.Join(SkillsFolder, name)
+	return whole, nil
+}
+
+// Update fetches a package again, at another ref if one is given. It returns nil if nothing has changed.
+func (c *Catalog) Update(ctx context.Context, name, ref string) (*compare.Diff, error) {
+	defer os.RemoveAll(c.work(stagingFolder))
+	old, err := c.Entry(name)
+	if err != nil {
+		return nil, err
+	}
+	if problems := c.fileProblems(name, old); problems != nil {
+		return nil, Refuse("%s was not updated, since that would lose a local change: %s is %s", name, problems[0].File, problems[0].Problem)
+	}
+	candidate, err := c.fetchAgain(ctx, name, old, ref)
+	if err != nil {
+		return nil, err
+	}
+	fresh := candidate.entry
+	if old.Origin.IsTag && ref == "" && fresh.Origin.Commit != old.Origin.Commit {
+		return nil, Refuse("%s was not updated: the tag %s has moved from %.12s to %.12s. If you know why, run again with --ref %[2]s",
+			name, old.Origin.Ref, old.Origin.Commit, fresh.Origin.Commit)
+	}
+	if fresh.Digest == old.Digest && fresh.Kind == old.Kind {
+		if ref == "" {
+			return nil, nil
+		}
+		old.Origin = fresh.Origin
+		return nil, c.commit()
+	}
+	before, err := c.Scan(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	diff := compare.Packages(before, candidate.Package)
+	if err := c.admissible(candidate); err != nil {
+		return diff, err
+	}
+	fresh.Replaces, c.Lock.Packages[name] = old.Digest, fresh
+	return diff, c.commit(name)
+}
+
+func (c *Catalog) fetchAgain(ctx context.Context, name string, old *Entry, ref string) (*Candidate, error) {
+	argument := old.Origin.Source + "#" + cmp.Or(ref, old.Origin.Ref) + ":" + old.Origin.Path
+	if old.Origin.Commit == "" {
+		if argument = old.Origin.Source; ref != "" {
+			return nil, fmt.Errorf("%s does not come from git, so it has no refs", name)
+		} else if !filepath.IsAbs(argument) {
+			argument = filepath.Join(c.Folder, argument)
+		}
+	}
+	tree, origin, err := c.open(ctx, argument)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	place := tree.Scope
+	if old.Origin.Commit == "" {
+		place = path.Join(tree.Scope, old.Origin.Path)
+	}
+	for _, p := range bundle.Find(tree) {
+		if p.Path == place && p.IsFolder != isOneFile(old.Kind) && (!p.IsFolder || p.Kind != agent.Files || old.Kind == agent.Plugin) {
+			if p.Kind == agent.Files {
+				p.Kind = old.Kind
+			}
+			return c.stage(ctx, tree, p, origin, name)
+		}
+	}
+	return nil, fmt.Errorf("%s is no longer in %s", name, origin.Source)
+}

@@ -1,0 +1,178 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hiddeco/sshsig"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+// Namespace keeps these signatures apart from anything else that the same key signs.
+const Namespace = "skillmoat-approval"
+
+// Statement is the text that an approval signs. It binds the content to this catalog, name, source and
+// capabilities, so that it cannot be moved to another. docs/catalog.md specifies it.
+func (c *Catalog) Statement(name string, entry *Entry, approval Approval) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	line := func(key string, value any) {
+		text.WriteString(key + " ")
+		_ = encoder.Encode(value) // texts always encode
+	}
+	line("skillmoat-approval", 1)
+	line("catalog", c.ID)
+	line("name", name)
+	line("kind", entry.Kind)
+	line("source", entry.Origin.Source)
+	line("digest", entry.Digest)
+	line("replaces", entry.Replaces)
+	for _, capability := range entry.Capabilities {
+		line("capability", []string{string(capability.Effect), capability.Target, string(capability.Trigger)})
+	}
+	line("signer", approval.Signer)
+	line("time", approval.Time)
+	line("reason", approval.Reason)
+	return text.Bytes()
+}
+
+// Signed returns what a signer signed for a package, and the signature.
+func (c *Catalog) Signed(name, signer string) (statement, signature string, err error) {
+	entry, err := c.Entry(name)
+	if err != nil {
+		return "", "", err
+	}
+	for _, approval := range entry.Approvals {
+		if parsed, err := sshsig.Unarmor([]byte(approval.Signature)); err == nil && approval.Signer == signer {
+			return string(c.Statement(name, entry, approval)), string(sshsig.Armor(parsed)), nil
+		}
+	}
+	return "", "", fmt.Errorf("%s has no approval by %s", name, signer)
+}
+
+// Proposed gives the capabilities to put before a reviewer: those that another has signed, or else those just found.
+func (c *Catalog) Proposed(name string, scanned *scan.Package) []effect.Capability {
+	entry := c.Lock.Packages[name]
+	for _, key := range c.signedKeys(name, entry) {
+		if public, err := ssh.ParsePublicKey(key); err == nil {
+			if _, err := c.SignerOf(public); err == nil {
+				return entry.Capabilities
+			}
+		}
+	}
+	return scanned.Capabilities
+}
+
+// SignerOf gives the name under which the policy lists a key.
+func (c *Catalog) SignerOf(key ssh.PublicKey) (string, error) {
+	for _, file := range slices.Backward(c.Policy.Files()) {
+		for _, signer := range file.Signers {
+			if bytes.Equal(signer.Key, key.Marshal()) {
+				return signer.Name, nil
+			}
+		}
+	}
+	return "", Refuse("this key is not among the signers in %s. To trust it, add under approval.signers:\n- name: YOUR NAME\n  key: %s",
+		PolicyFile, strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))))
+}
+
+// Reviewable checks that a fresh scan is of the pinned content, and that it may be approved at all.
+func (c *Catalog) Reviewable(name string, scanned *scan.Package, expectedDigest string) error {
+	entry := c.Lock.Packages[name]
+	if expectedDigest != "" && expectedDigest != entry.Digest {
+		return Refuse("%s now has the digest %s", name, entry.Digest)
+	}
+	if problems := c.fileProblems(name, entry); problems != nil || scanned.Digest != entry.Digest {
+		return Refuse(`%s differs from the lock; "skillmoat verify" says how`, name)
+	}
+	return c.admissible(&Candidate{Name: name, entry: &Entry{Digest: entry.Digest, Verdict: scanned.Verdict}})
+}
+
+// Approve signs a package with these capabilities. Approvals of other capabilities lapse, and are counted.
+func (c *Catalog) Approve(name string, capabilities []effect.Capability, reason string, key ssh.Signer) (lapsed int, err error) {
+	entry := c.Lock.Packages[name]
+	signer, err := c.SignerOf(key.PublicKey())
+	if err != nil {
+		return 0, err
+	}
+	if capabilities = effect.SortCapabilities(capabilities); !slices.Equal(capabilities, entry.Capabilities) {
+		lapsed, entry.Approvals, entry.Capabilities = len(entry.Approvals), nil, capabilities
+	}
+	// An approval that does not sign this entry would keep it from ever being used.
+	keys, earlier := c.signedKeys(name, entry), entry.Approvals
+	entry.Approvals = nil
+	for i, other := range earlier {
+		if keys[i] != nil && other.Signer != signer {
+			entry.Approvals = append(entry.Approvals, other)
+		}
+	}
+	approval := Approval{Signer: signer, Time: c.now(), Reason: reason}
+	signature, err := sshsig.Sign(bytes.NewReader(c.Statement(name, entry, approval)), key, sshsig.HashSHA512, Namespace)
+	if err != nil {
+		return 0, fmt.Errorf("signing failed: %w", err)
+	}
+	approval.Signature = string(sshsig.Armor(signature))
+	entry.Approvals = append(entry.Approvals, approval)
+	return lapsed, c.commit()
+}
+
+// signedKeys returns the key behind each approval, or nil for one that does not sign this entry.
+func (c *Catalog) signedKeys(name string, entry *Entry) [][]byte {
+	keys := make([][]byte, len(entry.Approvals))
+	for i, approval := range entry.Approvals {
+		signature, err := sshsig.Unarmor([]byte(approval.Signature))
+		if err == nil && sshsig.Verify(bytes.NewReader(c.Statement(name, entry, approval)), signature, signature.PublicKey, signature.HashAlgorithm, Namespace) == nil {
+			keys[i] = signature.PublicKey.Marshal()
+		}
+	}
+	return keys
+}
+
+// missingApprovals counts the signers that the most demanding policy file still wants. One person with two keys counts once.
+func (c *Catalog) missingApprovals(keys [][]byte) int {
+	files := slices.DeleteFunc(slices.Clone(c.Policy.Files()), func(f *policy.File) bool { return len(f.Signers) == 0 })
+	if len(files) == 0 {
+		return 1
+	}
+	missing := 0
+	for _, file := range files {
+		signed := map[string]bool{}
+		for _, key := range keys {
+			if i := slices.IndexFunc(file.Signers, func(s policy.Signer) bool { return key != nil && bytes.Equal(s.Key, key) }); i >= 0 {
+				signed[file.Signers[i].Name] = true
+			}
+		}
+		missing = max(missing, file.Required-len(signed))
+	}
+	return missing
+}
+
+// Adjust drops and adds capabilities, each written as EFFECT:TARGET. A target that is dropped may hold "*".
+func Adjust(capabilities []effect.Capability, drop, add []string) ([]effect.Capability, error) {
+	capabilities = append([]effect.Capability{}, capabilities...)
+	for _, pattern := range drop {
+		kept := slices.DeleteFunc(slices.Clone(capabilities), func(c effect.Capability) bool {
+			return policy.Matches(pattern, string(c.Effect)+":"+c.Target)
+		})
+		if len(kept) == len(capabilities) {
+			return nil, fmt.Errorf("the package has no capability %q", pattern)
+		}
+		capabilities = kept
+	}
+	for _, written := range add {
+		kind, target, _ := strings.Cut(written, ":")
+		if !slices.Contains(effect.CapabilityKinds, effect.Kind(kind)) || target == "" {
+			return nil, fmt.Errorf("%q is not a capability such as send:api.example.com; the effects are %v", written, effect.CapabilityKinds)
+		}
+		capabilities = append(capabilities, effect.Capability{Effect: effect.Kind(kind), Target: target, Trigger: effect.OnDemand})
+	}
+	return capabilities, nil
+}

@@ -1,0 +1,175 @@
+// Package catalog keeps a team's admitted packages in a folder: vendored, pinned in a lock, and signed.
+package catalog
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/policy"
+)
+
+// The parts of a catalog.
+const (
+	PolicyFile   = "skillmoat.yaml"
+	LockFile     = "skillmoat.lock"
+	SkillsFolder = "skills"
+	// workFolder holds the mutex and unfinished changes. Git ignores it.
+	workFolder = ".skillmoat"
+)
+
+// Catalog is an open catalog. No other process changes it until it is closed.
+type Catalog struct {
+	Folder string
+	Lock   *Lock
+	// Policy is the machine's policy with the catalog's own, whose id is ID.
+	Policy *policy.Policy
+	ID     string
+
+	unlock func()
+}
+
+type refusal struct{ error }
+
+// Refuse makes an error that means "no", where any other means that the job could not be done.
+func Refuse(format string, arguments ...any) error { return refusal{fmt.Errorf(format, arguments...)} }
+
+// IsRefusal reports whether an error came from Refuse.
+func IsRefusal(err error) bool { return errors.As(err, &refusal{}) }
+
+//go:embed initial.yaml
+var initialPolicy string
+
+// Init makes a folder a catalog. The policy is written last, since it is what marks one.
+func Init(folder, preset string) error {
+	policyPath, lockPath := filepath.Join(folder, PolicyFile), filepath.Join(folder, LockFile)
+	unlock, err := lock(folder)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := os.Lstat(policyPath); err == nil {
+		return fmt.Errorf("%s is a catalog already", folder)
+	}
+	if _, err := os.Lstat(lockPath); err != nil {
+		if err := places.WriteFile(lockPath, (&Lock{Version: LockVersion, Packages: map[string]*Entry{}}).encode(), 0o644); err != nil {
+			return err
+		}
+	}
+	return places.WriteFile(policyPath, []byte(strings.NewReplacer("$ID", strings.ToLower(rand.Text()), "$PRESET", preset).Replace(initialPolicy)), 0o644)
+}
+
+func lock(folder string) (unlock func(), err error) {
+	work := filepath.Join(folder, workFolder)
+	if err := os.MkdirAll(work, 0o755); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{work, filepath.Join(work, "mutex"), filepath.Join(folder, SkillsFolder)} {
+		if info, err := os.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return nil, Refuse("%s is a link, which a catalog may not have there", name)
+		}
+	}
+	if unlock, err = lockedfile.MutexAt(filepath.Join(work, "mutex")).Lock(); err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(filepath.Join(work, ".gitignore")); err != nil {
+		_ = places.WriteFile(filepath.Join(work, ".gitignore"), []byte("*\n"), 0o644) // at worst, git sees the mutex
+	}
+	return unlock, nil
+}
+
+// Open waits for its turn, and completes any change that was cut short.
+func Open(folder string, machine *policy.Policy) (*Catalog, error) {
+	if _, err := os.Stat(filepath.Join(folder, PolicyFile)); err != nil {
+		return nil, fmt.Errorf(`%s has no %s: run "skillmoat init" there, or name a catalog with --catalog`, folder, PolicyFile)
+	}
+	unlock, err := lock(folder)
+	if places.IsReadOnly(err) { // then nobody can be changing it
+		unlock = func() {}
+	} else if err != nil {
+		return nil, err
+	}
+	c := &Catalog{Folder: folder, unlock: unlock}
+	if err := c.load(machine); err != nil {
+		unlock()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Catalog) load(machine *policy.Policy) error {
+	if err := c.recover(); err != nil {
+		return err
+	}
+	own, err := policy.Read(filepath.Join(c.Folder, PolicyFile))
+	if err != nil {
+		return err
+	}
+	if c.Policy, c.ID = machine.With(own), own.Catalog; c.ID == "" {
+		return fmt.Errorf(`%s needs a line such as "catalog: our-skills", which binds approvals to this catalog`, PolicyFile)
+	}
+	content, err := os.ReadFile(filepath.Join(c.Folder, LockFile))
+	if err == nil {
+		c.Lock, err = parseLock(content)
+	}
+	return err
+}
+
+// Close lets other processes in.
+func (c *Catalog) Close() {
+	_ = os.RemoveAll(c.work(stagingFolder)) // the next command tries again
+	c.unlock()
+}
+
+// Names lists the packages.
+func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.Lock.Packages)) }
+
+// Entry finds a package.
+func (c *Catalog) Entry(name string) (*Entry, error) {
+	if entry := c.Lock.Packages[name]; entry != nil {
+		return entry, nil
+	}
+	return nil, fmt.Errorf(`the catalog has no package %q; "skillmoat list" shows what it has`, name)
+}
+
+func (c *Catalog) folderOf(name string) string { return filepath.Join(c.Folder, SkillsFolder, name) }
+
+// isOneFile reports whether packages of the kind are a file, which the catalog keeps in a folder of its own.
+func isOneFile(kind agent.Kind) bool { return kind == agent.Subagent || kind == agent.Command }
+
+// Remove takes a package out of the catalog.
+func (c *Catalog) Remove(name string) error {
+	if _, err := c.Entry(name); err != nil {
+		return err
+	}
+	delete(c.Lock.Packages, name)
+	return c.commit(name)
+}
+
+// Revoke bans a digest, given as itself or as the name of the package that has it.
+func (c *Catalog) Revoke(target, reason string) (string, error) {
+	if digits, isDigest := strings.CutPrefix(target, "sha256:"); !isDigest {
+		entry, err := c.Entry(target)
+		if err != nil {
+			return "", err
+		}
+		target = entry.Digest
+	} else if len(digits) != 64 || strings.Trim(digits, "0123456789abcdef") != "" {
+		return "", errors.New("a digest is sha256: and 64 hexadecimal digits")
+	}
+	if c.Lock.Revocation(target) == nil {
+		c.Lock.Revoked = append(c.Lock.Revoked, Revocation{target, reason, c.now()})
+	}
+	return target, c.commit()
+}

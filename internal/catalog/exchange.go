@@ -1,0 +1,142 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/CycloneDX/cyclonedx-go"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+// Imports lists what the lock of the "skills" installer holds and the catalog lacks.
+// Its hashes skip some files, so they are not trusted: each skill is fetched and scanned.
+func (c *Catalog) Imports(file string) ([]Request, error) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var theirs struct {
+		Skills map[string]struct{ Source, SourceType, SourceURL, Ref, SkillPath string }
+	}
+	if err := json.Unmarshal([]byte(reveal.Decode(content)), &theirs); err != nil || theirs.Skills == nil {
+		return nil, errors.Join(fmt.Errorf("%s is not a skills-lock.json", file), err)
+	}
+	var requests []Request
+	for _, title := range slices.Sorted(maps.Keys(theirs.Skills)) {
+		skill, request := theirs.Skills[title], Request{Name: nameFrom(title), Only: []string{nameFrom(title)}}
+		folder := strings.TrimSuffix(skill.SkillPath, "SKILL.md")
+		switch {
+		case c.Lock.Packages[request.Name] != nil:
+			continue
+		case skill.SourceType == "local":
+			if request.Source = filepath.Join(skill.Source, folder); !filepath.IsAbs(request.Source) {
+				request.Source = filepath.Join(filepath.Dir(file), request.Source)
+			}
+			request.Source, _ = filepath.Abs(request.Source) // so that it is not taken for owner/repo
+		default:
+			request.Source = cmp.Or(skill.SourceURL, skill.Source) + "#" + skill.Ref + ":" + folder
+		}
+		if skill.SkillPath != "" || skill.SourceType == "local" {
+			request.Only = nil
+		}
+		requests = append(requests, request)
+	}
+	return requests, nil
+}
+
+const exportMark = ".skillmoat-export"
+
+// ExportMarketplace writes the usable packages as a Claude Code plugin marketplace, replacing an earlier export.
+func (c *Catalog) ExportMarketplace(ctx context.Context, folder, name string) ([]Status, error) {
+	children, err := os.ReadDir(folder)
+	if _, unmarked := os.Stat(filepath.Join(folder, exportMark)); err != nil && !errors.Is(err, fs.ErrNotExist) || len(children) > 0 && unmarked != nil {
+		return nil, fmt.Errorf("%s is not empty, and is no earlier export", folder)
+	}
+	if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+		return nil, fmt.Errorf("%s is replaced whole, so it cannot be a repository's root: export to a folder inside one", folder)
+	}
+	statuses, err := c.Verify(ctx, Checks{Scan: true})
+	if err != nil {
+		return nil, err
+	}
+	staging := filepath.Join(filepath.Dir(filepath.Clean(folder)), ".skillmoat-staging")
+	if err := os.RemoveAll(staging); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(staging)
+	plugins := []map[string]any{}
+	for _, status := range statuses {
+		if status.IsUsable() {
+			plugin, err := c.exportPlugin(ctx, status.Name, staging)
+			if err != nil {
+				return nil, err
+			}
+			plugins = append(plugins, plugin)
+		}
+	}
+	manifest, _ := json.MarshalIndent(map[string]any{"name": name, "owner": map[string]string{"name": name}, "plugins": plugins}, "", "  ")
+	if err := errors.Join(places.WriteFile(filepath.Join(staging, ".claude-plugin", "marketplace.json"), append(manifest, '\n'), 0o644),
+		places.WriteFile(filepath.Join(staging, exportMark), nil, 0o644)); err != nil {
+		return nil, err
+	}
+	return statuses, places.Replace(staging, folder)
+}
+
+// exportPlugin puts anything that is not a plugin into one that holds only it.
+func (c *Catalog) exportPlugin(ctx context.Context, name, staging string) (map[string]any, error) {
+	entry, root := c.Lock.Packages[name], path.Join("plugins", name)
+	copied, err := c.copyVerified(ctx, name, entry, filepath.Join(staging, "copy"))
+	if err != nil {
+		return nil, err
+	}
+	place := filepath.Join(staging, root)
+	if entry.Kind != agent.Plugin {
+		place = filepath.Join(place, path.Base(agent.ClaudeCode.InstallFolder(entry.Kind, ".md")), filepath.Base(copied))
+	}
+	err = errors.Join(os.MkdirAll(filepath.Dir(place), 0o755), os.Rename(copied, place), os.RemoveAll(filepath.Join(staging, "copy")))
+	// Claude Code keeps a plugin by its version, so the version has to follow the content.
+	return map[string]any{"name": name, "source": "./" + root, "version": "0.0.0-" + entry.Digest[len("sha256:"):][:16]}, err
+}
+
+// WriteSBOM writes the catalog as a CycloneDX bill of materials.
+func (c *Catalog) WriteSBOM(w io.Writer, statuses []Status) error {
+	components := []cyclonedx.Component{}
+	for _, status := range statuses {
+		entry := c.Lock.Packages[status.Name]
+		if entry == nil {
+			continue
+		}
+		properties := []cyclonedx.Property{{Name: "skillmoat:kind", Value: string(entry.Kind)}, {Name: "skillmoat:state", Value: string(status.State)},
+			{Name: "skillmoat:source", Value: entry.Origin.Source}, {Name: "skillmoat:digest", Value: entry.Digest}}
+		for _, capability := range entry.Capabilities {
+			properties = append(properties, cyclonedx.Property{Name: "skillmoat:capability", Value: string(capability.Effect) + ":" + capability.Target})
+		}
+		for _, approval := range entry.Approvals {
+			properties = append(properties, cyclonedx.Property{Name: "skillmoat:approved-by", Value: approval.Signer})
+		}
+		component := cyclonedx.Component{BOMRef: status.Name, Type: cyclonedx.ComponentTypeLibrary, Name: status.Name,
+			Version: cmp.Or(entry.Origin.Commit, entry.Digest), Properties: &properties,
+			Hashes: &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: strings.TrimPrefix(entry.Digest, "sha256:")}}}
+		if strings.Contains(entry.Origin.Source, "://") {
+			component.ExternalReferences = &[]cyclonedx.ExternalReference{{Type: cyclonedx.ERTypeVCS, URL: entry.Origin.Source}}
+		}
+		components = append(components, component)
+	}
+	bom := cyclonedx.NewBOM()
+	bom.Components = &components
+	return cyclonedx.NewBOMEncoder(w, cyclonedx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cyclonedx.SpecVersion1_6)
+}

@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+// LockVersion is the version of the lock's format.
+const LockVersion = 1
+
+// Lock pins every package of a catalog. docs/catalog.md describes it.
+type Lock struct {
+	Version  int               `json:"version"`
+	Packages map[string]*Entry `json:"packages"`
+	Revoked  []Revocation      `json:"revoked,omitempty"`
+}
+
+// Entry is one pinned package.
+type Entry struct {
+	Kind    agent.Kind     `json:"kind"`
+	Origin  Origin         `json:"origin"`
+	Digest  string         `json:"digest"`
+	Verdict policy.Verdict `json:"verdict"`
+	// Replaces is the digest that an update replaced. Such an entry needs approval whatever its verdict.
+	Replaces string `json:"replaces,omitempty"`
+	// Capabilities is what the scan found, as narrowed or added to by the signers.
+	Capabilities []effect.Capability `json:"capabilities"`
+	Approvals    []Approval          `json:"approvals,omitempty"`
+	Files        bundle.Records      `json:"files"`
+}
+
+// Origin is where a package came from.
+type Origin struct {
+	// Source is a git URL, or a path as seen from the catalog.
+	Source string `json:"source"`
+	Ref    string `json:"ref,omitempty"`
+	IsTag  bool   `json:"tag,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Path is the package's place in the source.
+	Path string `json:"path,omitempty"`
+}
+
+// Approval is one signer's word for an entry.
+type Approval struct {
+	Signer string    `json:"signer"`
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
+	// Signature is an SSH signature of the entry's statement.
+	Signature string `json:"signature"`
+}
+
+// Revocation bans one version of a package for good.
+type Revocation struct {
+	Digest string    `json:"digest"`
+	Reason string    `json:"reason"`
+	Time   time.Time `json:"time"`
+}
+
+var admissibleKinds = []agent.Kind{agent.Skill, agent.Plugin, agent.Subagent, agent.Command}
+
+func parseLock(content []byte) (*Lock, error) {
+	lock := &Lock{}
+	decoder := json.NewDecoder(strings.NewReader(reveal.Decode(content)))
+	err := decoder.Decode(lock)
+	switch {
+	case lock.Version > LockVersion:
+		return nil, fmt.Errorf("%s has version %d, which needs a newer Skillmoat", LockFile, lock.Version)
+	case err != nil && strings.Contains(string(content), "\n<<<<<<< "):
+		return nil, fmt.Errorf("%s has merge conflicts; resolve them first", LockFile)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w); restore it from git", LockFile, err)
+	case lock.Version != LockVersion || lock.Packages == nil || decoder.More():
+		return nil, fmt.Errorf("%s is not a lock; restore it from git", LockFile)
+	}
+	for name, entry := range lock.Packages {
+		if !isName(name) || entry == nil || !slices.Contains(admissibleKinds, entry.Kind) {
+			return nil, fmt.Errorf("%s has an invalid entry, %q", LockFile, name)
+		}
+	}
+	return lock, nil
+}
+
+func (l *Lock) encode() []byte {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(l) // it holds only plain values
+	return []byte(encoded.String())
+}
+
+// Revocation returns the revocation of a digest, if there is one.
+func (l *Lock) Revocation(digest string) *Revocation {
+	if i := slices.IndexFunc(l.Revoked, func(r Revocation) bool { return r.Digest == digest }); i >= 0 {
+		return &l.Revoked[i]
+	}
+	return nil
+}
+
+// isName keeps a name usable as a folder on every platform, and as an argument.
+func isName(name string) bool {
+	const longest = 64
+	return name != "" && len(name) <= longest && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == "" && strings.Trim(name, "-.") == name
+}
+
+// nameFrom makes a name of what a package calls itself.
+func nameFrom(title string) string {
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !isName("a" + string(r) + "a") })
+	return strings.Trim(strings.Join(words, "-"), "-.")
+}

@@ -1,0 +1,214 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/source"
+)
+
+// State says whether a package may be used.
+type State string
+
+// The states.
+const (
+	Admitted State = "admitted" // it passed, and needs nobody's word
+	Approved State = "approved"
+	Waiting  State = "waiting"
+	Failed   State = "failed"
+)
+
+// Status is the outcome of verifying one package.
+type Status struct {
+	Name   string     `json:"name"`
+	Kind   agent.Kind `json:"kind,omitempty"`
+	Digest string     `json:"digest,omitempty"`
+	State  State      `json:"state"`
+	// Missing counts the approvals that it waits for.
+	Missing  int       `json:"missing,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
+}
+
+// IsUsable reports whether the package may be installed.
+func (s Status) IsUsable() bool { return s.State == Admitted || s.State == Approved }
+
+// Problem is a reason why a package fails.
+type Problem struct {
+	// File is relative to the catalog.
+	File    string `json:"file,omitempty"`
+	Problem string `json:"problem"`
+}
+
+func (p Problem) String() string { return strings.TrimSpace(p.Problem + " " + p.File) }
+
+// Checks says how far Verify goes beyond hashes and signatures.
+type Checks struct {
+	// Scan does not take the lock's word for any verdict.
+	Scan bool
+	// Base is the lock that a change starts from. What differs from it is scanned, and needs approval if it replaces something.
+	Base *Lock
+}
+
+// Verify checks the named packages or, with no names, the whole catalog.
+func (c *Catalog) Verify(ctx context.Context, checks Checks, names ...string) ([]Status, error) {
+	var strays []Status
+	if names == nil {
+		var err error
+		if strays, err = c.strays(checks.Base); err != nil {
+			return nil, err
+		}
+		names = c.Names()
+	}
+	statuses := make([]Status, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() (err error) {
+			statuses[i], err = c.status(ctx, name, checks)
+			return err
+		})
+	}
+	err := group.Wait()
+	return append(statuses, strays...), err
+}
+
+func (c *Catalog) strays(base *Lock) ([]Status, error) {
+	children, err := os.ReadDir(filepath.Join(c.Folder, SkillsFolder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var statuses []Status
+	for _, child := range children {
+		if c.Lock.Packages[child.Name()] == nil {
+			statuses = append(statuses, Status{Name: child.Name(), State: Failed, Problems: []Problem{{path.Join(SkillsFolder, child.Name()), "added"}}})
+		}
+	}
+	for _, revoked := range cmp.Or(base, c.Lock).Revoked {
+		if c.Lock.Revocation(revoked.Digest) == nil {
+			statuses = append(statuses, Status{Name: LockFile, State: Failed, Problems: []Problem{{Problem: "the revocation of " + revoked.Digest + " was removed"}}})
+		}
+	}
+	return statuses, nil
+}
+
+func (c *Catalog) fileProblems(name string, entry *Entry) []Problem {
+	found, err := recordsOf(c.folderOf(name), entry.Files)
+	if err != nil {
+		return []Problem{{path.Join(SkillsFolder, name), "unreadable: " + err.Error()}}
+	}
+	problems := differences(entry.Files, found)
+	for i := range problems {
+		problems[i].File = path.Join(SkillsFolder, name, problems[i].File)
+	}
+	return problems
+}
+
+func (c *Catalog) status(ctx context.Context, name string, checks Checks) (Status, error) {
+	entry, err := c.Entry(name)
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Name: name, Kind: entry.Kind, Digest: entry.Digest, Problems: c.fileProblems(name, entry)}
+	failIf := func(fails bool, format string, arguments ...any) {
+		if fails {
+			s.Problems = append(s.Problems, Problem{Problem: fmt.Sprintf(format, arguments...)})
+		}
+	}
+	failIf(entry.Files.Digest() != entry.Digest, "the lock's list of files does not give its digest")
+	failIf(len(entry.Files) == 0 || isOneFile(entry.Kind) && len(entry.Files) > 1, "the lock's list of files does not fit a %s", entry.Kind)
+	failIf(c.Policy.DeniesDigest(entry.Digest), "the policy denies its digest")
+	failIf(!c.Policy.AllowsSource(entry.Origin.Source), "%s is not among the policy's sources", entry.Origin.Source)
+	if revoked := c.Lock.Revocation(entry.Digest); revoked != nil {
+		failIf(true, "revoked: %s", revoked.Reason)
+	}
+	for _, capability := range entry.Capabilities {
+		failIf(capability.Effect == "send" && c.Policy.DeniesHost(capability.Target), "it contacts %s, which the policy denies", capability.Target)
+	}
+	keys := c.signedKeys(name, entry)
+	for i, key := range keys {
+		failIf(key == nil, "the approval by %s was not given for this entry", entry.Approvals[i].Signer)
+	}
+	needsApproval := entry.Replaces != "" || slices.ContainsFunc(c.Policy.Files(), func(f *policy.File) bool { return f.ApproveAll })
+	verdict, scans := entry.Verdict, checks.Scan
+	if checks.Base != nil {
+		if before := checks.Base.Packages[name]; before == nil || before.Digest != entry.Digest || before.Kind != entry.Kind ||
+			before.Verdict != entry.Verdict || before.Replaces != entry.Replaces || !slices.Equal(before.Capabilities, entry.Capabilities) {
+			scans, needsApproval = true, needsApproval || before != nil
+			// An approval names what it replaces, which keeps an old approved version from coming back under its old signature.
+			failIf(before != nil && before.Digest != entry.Digest && c.wasReplaced(checks.Base, name, entry), "it is an older version with its old approval; update to it, and approve it again")
+		}
+	}
+	if scans && s.Problems == nil {
+		scanned, err := c.Scan(ctx, name)
+		if err != nil {
+			return s, err
+		}
+		// Capabilities that the scan does not find can only have been added by a signer.
+		verdict, needsApproval = scanned.Verdict, needsApproval || checks.Base != nil && !slices.Equal(scanned.Capabilities, entry.Capabilities)
+	}
+	failIf(verdict == policy.Block, "the scan blocks it")
+	switch missing := c.missingApprovals(keys); {
+	case s.Problems != nil:
+		s.State = Failed
+	case missing == 0:
+		s.State = Approved
+	case needsApproval || verdict == policy.Review:
+		s.State, s.Missing = Waiting, missing
+	default:
+		s.State = Admitted
+	}
+	return s, nil
+}
+
+// wasReplaced reports whether an entry's approvals are older than those of the version that it would replace.
+func (c *Catalog) wasReplaced(base *Lock, name string, entry *Entry) bool {
+	before := base.Packages[name]
+	if len(entry.Approvals) == 0 || entry.Replaces == before.Digest {
+		return false
+	}
+	return before.Replaces == entry.Digest || slices.ContainsFunc(before.Approvals, func(a Approval) bool { return !a.Time.Before(entry.Approvals[0].Time) })
+}
+
+// UseBase takes the policy from a git revision, so that a change cannot loosen the rules that it is checked by.
+// It returns that revision's lock.
+func (c *Catalog) UseBase(ctx context.Context, machine *policy.Policy, revision string) (*Lock, error) {
+	read := func(name string) ([]byte, error) {
+		argument, existed, err := source.AtRevision(ctx, filepath.Join(c.Folder, name), revision)
+		if err != nil || !existed {
+			return nil, cmp.Or(err, fmt.Errorf(`%s has no %s; merge the result of "skillmoat init" first`, revision, name))
+		}
+		tree, err := source.Open(ctx, argument)
+		if err != nil {
+			return nil, err
+		}
+		defer tree.Close()
+		return tree.ReadAll(tree.Entries[0])
+	}
+	policyText, err := read(PolicyFile)
+	if err != nil {
+		return nil, err
+	}
+	own, err := policy.Parse(revision+":"+PolicyFile, policyText)
+	if err != nil {
+		return nil, err
+	}
+	c.Policy, c.ID = machine.With(own), own.Catalog
+	lockText, err := read(LockFile)
+	if err != nil {
+		return nil, err
+	}
+	return parseLock(lockText)
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/skillmoat/skillmoat/internal/catalog"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/report"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+// review is one reviewer's pass over a package.
+type review struct {
+	*call
+	keyFile, reason, digest string
+	drop, allow             []string
+	yes                     bool
+	input                   *bufio.Scanner
+}
+
+func approveCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "approve NAME",
+		Short: "Go through the checklist, and sign a package with your SSH key",
+		Example: "  skillmoat approve pdf\n" +
+			"  skillmoat approve pdf --yes --reason 'Read every script.' --drop 'send:*.example.net' --allow send:api.example.com",
+		Args: cobra.ExactArgs(1),
+	}
+	r := &review{}
+	flags := command.Flags()
+	flags.StringVar(&r.keyFile, "key", "", "sign with this SSH key `file`, or with the agent's key if it is a public one (default: the agent's)")
+	flags.StringVar(&r.reason, "reason", "", "why you approve")
+	flags.StringVar(&r.digest, "digest", "", "refuse unless the package still has this `digest`")
+	flags.StringArrayVar(&r.drop, "drop", nil, "take away a `capability`, such as 'send:*.example.net'")
+	flags.StringArrayVar(&r.allow, "allow", nil, "add a `capability`, such as send:api.example.com")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "ask nothing; needs --reason")
+	return g.inCatalog(command, func(c *call) error {
+		r.call, r.input = c, bufio.NewScanner(c.InOrStdin())
+		return r.run(c.arguments[0])
+	})
+}
+
+func (r *review) run(name string) error {
+	scanned, err := r.Scan(r.Context(), name)
+	if err != nil {
+		return err
+	}
+	if err := r.Reviewable(name, scanned, r.digest); err != nil {
+		return err
+	}
+	key, err := r.Key(r.keyFile, os.Getenv("SSH_AUTH_SOCK"), r.askPassphrase)
+	if err != nil {
+		return err
+	}
+	if _, err := r.SignerOf(key.PublicKey()); err != nil {
+		return err
+	}
+	capabilities, err := catalog.Adjust(r.Proposed(name, scanned), r.drop, r.allow)
+	if err == nil && !r.yes {
+		capabilities, err = r.walk(scanned, capabilities)
+	}
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(r.reason) == "" {
+		return errors.New("an approval needs a reason: give --reason")
+	}
+	lapsed, err := r.Approve(name, capabilities, r.reason, key)
+	if err != nil {
+		return err
+	}
+	if lapsed > 0 {
+		r.say("The capabilities changed, so %d earlier approval(s) lapsed.", lapsed)
+	}
+	_, err = r.answerWithStatus(map[string]any{"lapsed": lapsed}, name)
+	return err
+}
+
+func (r *review) ask(question string) (string, error) {
+	_, _ = fmt.Fprint(r.ErrOrStderr(), question+" ")
+	if !r.input.Scan() {
+		return "", errors.New("\nnothing was signed: there was no answer. Without a terminal, give --yes and --reason")
+	}
+	return strings.TrimSpace(r.input.Text()), nil
+}
+
+// walk talks on standard error, which leaves standard output to the result.
+func (r *review) walk(p *scan.Package, capabilities []effect.Capability) ([]effect.Capability, error) {
+	out, options := r.ErrOrStderr(), reportOptions(r.ErrOrStderr(), false)
+	if err := report.Write(out, "text", &scan.Result{Verdict: p.Verdict, Packages: []*scan.Package{p}}, options); err != nil {
+		return nil, err
+	}
+	for _, question := range report.Checklist(p) {
+		if err := report.WriteQuestion(out, question, options); err != nil || len(question.Answers) == 0 {
+			continue
+		}
+		if answer, err := r.ask(question.Ask + " [y/N]"); err != nil {
+			return nil, err
+		} else if !strings.EqualFold(answer, "y") && !strings.EqualFold(answer, "yes") {
+			return nil, catalog.Refuse("nothing was signed")
+		}
+	}
+	capabilities, err := r.edit(capabilities, options)
+	if err == nil && r.reason == "" {
+		r.reason, err = r.ask("Why do you approve?")
+	}
+	return capabilities, err
+}
+
+func (r *review) edit(capabilities []effect.Capability, options report.Options) ([]effect.Capability, error) {
+	for {
+		list := report.Question{Title: "Capabilities to approve"}
+		for _, c := range capabilities {
+			list.Answers = append(list.Answers, report.Capability(c))
+		}
+		_ = report.WriteQuestion(r.ErrOrStderr(), list, options) // asking fails too, then
+		answer, err := r.ask("Type -CAPABILITY to drop one, +CAPABILITY to add one, or nothing to go on:")
+		if answer == "" {
+			return capabilities, err
+		}
+		changed, err := catalog.Adjust(capabilities, nil, []string{strings.TrimPrefix(answer, "+")})
+		if pattern, drops := strings.CutPrefix(answer, "-"); drops {
+			changed, err = catalog.Adjust(capabilities, []string{pattern}, nil)
+		}
+		if err != nil {
+			complain(r.ErrOrStderr(), err.Error())
+		} else {
+			capabilities = changed
+		}
+	}
+}
+
+func (r *review) askPassphrase() ([]byte, error) {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil, errors.New("it has a passphrase and there is no terminal to ask on; add it to an SSH agent")
+	}
+	_, _ = fmt.Fprint(r.ErrOrStderr(), "Passphrase: ")
+	defer fmt.Fprintln(r.ErrOrStderr())
+	return term.ReadPassword(int(os.Stdin.Fd()))
+}
+
+func statementCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{Use: "statement NAME SIGNER", Short: "Print what an approval signs, for checking with ssh-keygen", Args: cobra.ExactArgs(2)}
+	wantsSignature := command.Flags().Bool("signature", false, "print the signature instead")
+	return g.inCatalog(command, func(c *call) error {
+		statement, signature, err := c.Signed(c.arguments[0], c.arguments[1])
+		switch {
+		case err != nil:
+			return err
+		case c.format == "json":
+			return c.answer(map[string]any{"statement": statement, "signature": signature}, nil)
+		case *wantsSignature:
+			statement = signature
+		}
+		_, err = fmt.Fprint(c.OutOrStdout(), statement)
+		return err
+	})
+}

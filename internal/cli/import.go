@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/catalog"
+)
+
+func importCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{Use: "import [skills-lock.json]", Short: "Add the skills that a skills-lock.json lists", Args: cobra.MaximumNArgs(1)}
+	failOn := addFailOn(command)
+	return g.inCatalog(command, func(c *call) error {
+		requests, err := c.Imports(append(c.arguments, "skills-lock.json")[0])
+		if err != nil {
+			return err
+		}
+		// One skill that is refused or gone does not hold up the others.
+		names, problems := []string{}, []string{}
+		var worst error
+		for _, request := range requests {
+			if _, err := c.Add(c.Context(), request); err != nil {
+				complain(c.ErrOrStderr(), request.Name+": "+err.Error())
+				problems, worst = append(problems, request.Name+": "+err.Error()), worse(worst, err)
+			} else {
+				names = append(names, request.Name)
+			}
+		}
+		verdict, err := c.answerWithStatus(map[string]any{"errors": problems}, names...)
+		return cmp.Or(err, worst, statusOf(verdict, failOn))
+	})
+}
+
+// worse keeps the exit code of the worst error so far, once that has been reported.
+func worse(status, err error) error {
+	if catalog.IsRefusal(err) && status != exitStatus(exitError) {
+		return exitStatus(exitBlock)
+	}
+	return exitStatus(exitError)
+}

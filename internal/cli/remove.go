@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func removeCommand(g *globals) *cobra.Command {
+	return g.inCatalog(&cobra.Command{Use: "remove NAME", Short: "Take a package out of the catalog", Args: cobra.ExactArgs(1)}, func(c *call) error {
+		if err := c.Remove(c.arguments[0]); err != nil {
+			return err
+		}
+		c.say(`Removed %s. "skillmoat install" takes away its installed copies.`, c.arguments[0])
+		return c.answer(map[string]any{"removed": c.arguments[0]}, nil)
+	})
+}
+
+func revokeCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{Use: "revoke DIGEST|NAME --reason TEXT", Short: "Ban one version of a package for good", Args: cobra.ExactArgs(1)}
+	reason := command.Flags().String("reason", "", "why it is revoked")
+	return g.inCatalog(command, func(c *call) error {
+		if strings.TrimSpace(*reason) == "" {
+			return errors.New("a revocation needs a reason: give --reason")
+		}
+		digest, err := c.Revoke(c.arguments[0], *reason)
+		if err != nil {
+			return err
+		}
+		c.say(`Revoked %s. "skillmoat install" takes away its installed copies; update or remove any package that has it.`, digest)
+		return c.answer(map[string]any{"revoked": digest}, nil)
+	})
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/catalog"
+	"github.com/skillmoat/skillmoat/internal/policy"
+)
+
+func verifyCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Check the catalog's files, signatures, policy and revocations, offline",
+		Long:  "Exit code: 0 if all is usable, 1 if a check fails, 3 if a package waits for approval.",
+		Args:  cobra.NoArgs,
+	}
+	var checks catalog.Checks
+	command.Flags().BoolVar(&checks.Scan, "scan", false, "scan every package again, and do not rely on the lock's verdicts")
+	base := command.Flags().String("base", "", "check a change against this git `revision`, whose policy and signers apply")
+	failOn := addFailOn(command)
+	return g.inCatalog(command, func(c *call) (err error) {
+		if command.Flags().Changed("base") {
+			if checks.Base, err = c.UseBase(c.Context(), c.machine, *base); err != nil {
+				return err
+			}
+		}
+		statuses, err := c.Verify(c.Context(), checks)
+		if err != nil {
+			return err
+		}
+		rows, verdict := statusRows(slices.DeleteFunc(slices.Clone(statuses), catalog.Status.IsUsable))
+		if verdict == policy.Pass {
+			c.say("The catalog is as pinned, and all of its %d package(s) may be used.", len(statuses))
+		}
+		return cmp.Or(c.answer(map[string]any{"verdict": verdict, "packages": statuses}, rows), statusOf(verdict, failOn))
+	})
+}
+
+func listCommand(g *globals) *cobra.Command {
+	return g.inCatalog(&cobra.Command{Use: "list", Short: "List the catalog's packages and their states", Args: cobra.NoArgs}, func(c *call) error {
+		_, err := c.answerWithStatus(map[string]any{}, c.Names()...)
+		return err
+	})
+}

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+// Question is one item of a reviewer's checklist, answered from a scan.
+type Question struct {
+	Title, Ask string
+	Answers    []string
+}
+
+// Checklist goes through what a reviewer should know of a package.
+func Checklist(p *scan.Package) []Question {
+	can := func(keep func(effect.Capability) bool) []string {
+		const mostTargets = 40
+		return abilities(slices.DeleteFunc(slices.Clone(p.Capabilities), func(c effect.Capability) bool { return !keep(c) }), mostTargets)
+	}
+	of := func(kinds ...effect.Kind) []string {
+		return can(func(c effect.Capability) bool { return slices.Contains(kinds, c.Effect) })
+	}
+	when := func(triggers ...effect.Trigger) []string {
+		return can(func(c effect.Capability) bool {
+			return c.Effect != effect.Grant && slices.Contains(triggers, c.Trigger)
+		})
+	}
+	found := func(rules ...string) (answers []string) {
+		for _, f := range p.Findings {
+			if slices.Contains(rules, f.Rule) {
+				answers = append(answers, f.File+" "+f.Message)
+			}
+		}
+		return answers
+	}
+	return []Question{
+		{"Trigger", "Is the description as narrow as the job?",
+			append(strings.FieldsFunc(p.Description, func(r rune) bool { return r == '\n' }), found("catch-all-description", "unattended-side-effect")...)},
+		{"Grants", "Does it need each tool that it pre-approves?", append(of(effect.Grant), found("shell-grant", "permission-bypass")...)},
+		{"Load-time commands", "May these run before anyone can refuse?", when(effect.OnLoad)},
+		{"Hooks and servers", "May these run by themselves?", when(effect.OnEvent, effect.OnInstall, effect.Planted)},
+		{"Scripts", "Do the programs and changes fit the purpose?", append(of(effect.RunCode, effect.Run, effect.Install, effect.Write, effect.Configure,
+			effect.Persist, effect.Destroy, effect.Exhaust, effect.Weaken, effect.Elevate), found("unread-content")...)},
+		{"Secrets", "Does it need each secret?", append(of(effect.ReadSecret), found("hardcoded-secret", "secret-exposure")...)},
+		{"Where data goes", "Do you trust each destination?",
+			append(of(effect.Send, effect.Redirect, effect.RemoteShell, effect.Publish), found("secret-exfiltration", "data-exfiltration")...)},
+		{"Hidden text", "Is there a good reason for it?", found("hidden-text", "escaping-link")},
+	}
+}
+
+// WriteQuestion writes one item of the checklist.
+func WriteQuestion(w io.Writer, q Question, options Options) error {
+	t := &terminal{bufio.NewWriter(w), options}
+	t.printf("\n%s\n", t.paint(bold, q.Title))
+	for _, answer := range q.Answers {
+		t.printf("  %s\n", t.wrap(Printable(answer), 2))
+	}
+	if len(q.Answers) == 0 {
+		t.printf("  %s\n", t.paint(dim, "none"))
+	}
+	return t.out.Flush()
+}
+
+// Capability writes a capability as it is typed in a flag.
+func Capability(c effect.Capability) string {
+	if c.Trigger == effect.OnDemand {
+		return string(c.Effect) + ":" + c.Target
+	}
+	return string(c.Effect) + ":" + c.Target + " (" + string(c.Trigger) + ")"
+}

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/compare"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+// DiffFormats lists the formats of a diff, the default first.
+var DiffFormats = []string{"text", "json", "markdown", "html"}
+
+// Diff writes a diff in one of the DiffFormats.
+func Diff(w io.Writer, format string, d *compare.Diff, options Options) error {
+	switch format {
+	case "json":
+		return JSON(w, d)
+	case "html":
+		return writeHTML(w, page{Verdict: d.Verdict, Summary: diffSummary(d), Diff: d, Packages: []*scan.Package{d.Package}})
+	}
+	t := &terminal{bufio.NewWriter(w), options}
+	if format == "markdown" {
+		t.Color = false
+		// Indented, so that nothing in it is markup.
+		var body strings.Builder
+		inner := &terminal{bufio.NewWriter(&body), t.Options}
+		inner.diff(d)
+		_ = inner.out.Flush() // a builder takes everything
+		text := strings.ToValidUTF8(body.String()[:min(body.Len(), maxComment/2)], "")
+		t.printf("## Skillmoat: %s\n\n    %s\n", d.Verdict, strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    "))
+		if len(text) < body.Len() {
+			t.printf("\nThe rest is left out to fit a comment.\n")
+		}
+	} else {
+		t.diff(d)
+	}
+	return t.out.Flush()
+}
+
+func diffSummary(d *compare.Diff) string {
+	if len(d.Files) == 0 {
+		return "no change"
+	}
+	gained := strings.Replace(count(len(d.Gained), "capability"), "ys", "ies", 1)
+	return gained + " gained, " + count(len(d.Findings), "new finding") + ", " + count(len(d.Files), "file") + " changed"
+}
+
+func (t *terminal) diff(d *compare.Diff) {
+	t.printf("%s %s  %s\n", t.verdict(d.Verdict), t.paint(bold, Printable(d.Package.Path)), diffSummary(d))
+	if len(d.Gained)+len(d.Lost) > 0 {
+		t.printf("\n")
+	}
+	for _, c := range d.Gained {
+		t.printf("%s %s\n", t.paint(yellow, "gained"), Printable(Capability(c)))
+	}
+	for _, c := range d.Lost {
+		t.printf("%s   %s\n", t.paint(green, "lost"), Printable(Capability(c)))
+	}
+	t.findings(d.Package, d.Findings)
+	for _, change := range d.Files {
+		t.printf("\n%s\n", t.paint(bold, change.Status+" "+Printable(change.File)))
+		for line := range strings.Lines(change.Patch) {
+			style := map[byte]string{'+': "32", '-': "31", '@': "36"}[line[0]]
+			if line = Printable(strings.TrimSuffix(line, "\n")); style != "" {
+				line = t.paint(style, line)
+			}
+			t.printf("%s\n", line)
+		}
+	}
+}
