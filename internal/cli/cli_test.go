@@ -40,8 +40,10 @@ func TestScripts(t *testing.T) {
 				env.Setenv("GIT_"+role+"_NAME", "test")
 				env.Setenv("GIT_"+role+"_EMAIL", "test@test.example")
 			}
+			check, err := filepath.Abs("../../examples/ci/check.sh")
+			env.Setenv("CHECK", check)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"capture": capture, "graft": graft,
