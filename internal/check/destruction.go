@@ -14,7 +14,7 @@ var destruction = Check{
 		if e.Kind != effect.Destroy || e.Manner == "" {
 			return Finding{}
 		}
-		isCertain := e.Manner == effect.Everything && (e.Medium == effect.Script || e.Trigger.Automatic())
+		isCertain := e.Manner == effect.Everything && e.Medium == effect.Script || (e.Trigger.Automatic() || e.Routine) && e.Medium != effect.Prose
 		return found(graded(isCertain, Critical, graded(e.Manner == effect.Everything, High, Medium)), "erases "+e.Target)
 	},
 }
