@@ -1,5 +1,7 @@
 package agent
 
+import "runtime"
+
 // Client is a program that loads packages.
 type Client string
 
@@ -37,4 +39,18 @@ func (c Client) InstallFolder(kind Kind, extension string) string {
 		return ".gemini/commands"
 	}
 	return ""
+}
+
+// HookFile gives the file, under the home, that holds a user's hooks.
+func (c Client) HookFile() string {
+	return map[Client]string{ClaudeCode: ".claude/settings.json", Codex: ".codex/hooks.json", Gemini: ".gemini/settings.json",
+		Cursor: ".cursor/hooks.json", Copilot: ".copilot/hooks/skillmoat.json"}[c]
+}
+
+// ManagedFolder gives the folder of the administrator's settings.
+func (c Client) ManagedFolder() string {
+	if name := map[Client]string{ClaudeCode: "ClaudeCode", Gemini: "GeminiCli", Cursor: "Cursor"}[c]; name != "" && runtime.GOOS == "darwin" {
+		return "/Library/Application Support/" + name
+	}
+	return "/etc/" + map[Client]string{ClaudeCode: "claude-code", Codex: "codex", Gemini: "gemini-cli", Cursor: "cursor", Copilot: "github-copilot"}[c]
 }

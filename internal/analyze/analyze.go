@@ -51,6 +51,11 @@ func Package(tree *source.Tree, pack *bundle.Package, cache *Cache) *Facts {
 	}
 	resolveReferences(a.Effects)
 	a.Effects = withoutRepeats(append(a.Effects, a.machine.Effects()...))
+	for _, e := range a.Effects {
+		if pack.IsFolder && e.Kind == effect.Run && e.Stance == effect.Ordered && strings.HasPrefix(e.Target, "../") && LanguageOf(e.Target, "") != "" {
+			a.leaveUnread(e.At.File, "it runs "+e.Target+", which lies outside what was scanned")
+		}
+	}
 	for _, fault := range a.machine.Faults() {
 		a.leaveUnread(fault.File, fault.Err.Error())
 	}

@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/document"
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/flow"
 	"github.com/skillmoat/skillmoat/internal/lang/prose"
 	"github.com/skillmoat/skillmoat/internal/reveal"
+	"github.com/skillmoat/skillmoat/internal/source"
 )
 
 // landmark says where in a document the text from an offset on was found.
@@ -98,4 +101,15 @@ func (f *Facts) Where(at effect.Span) string {
 		return landmarks[after-1].where
 	}
 	return ""
+}
+
+// Text analyses a text that belongs to no package, such as a page that an agent has fetched.
+func Text(text string) *Facts {
+	const name = "text"
+	d := &document.Document{Passages: []document.Passage{{Text: text, Where: name, Language: "markdown"}}}
+	a := &analysis{Facts: &Facts{files: map[string]*file{}}, tree: &source.Tree{Scope: "."}, pack: &bundle.Package{Path: ".", IsFolder: true}}
+	a.machine, a.files[name] = flow.New(a), &file{path: name, reading: readDocument(d)}
+	a.evaluate(a.files[name])
+	a.Effects = append(a.Effects, a.machine.Effects()...)
+	return a.Facts
 }

@@ -118,6 +118,13 @@ func read(text string, role role) *reading {
 func (r *reading) finish(whole reveal.Text) {
 	var encoded []reveal.Hidden
 	r.secrets = secret.FindAmong(r.text, decodingRuns(whole, &encoded))
+	if r.role == script || r.role == data && len(r.text) < 16<<10 {
+		for _, password := range secret.Passwords(r.text) {
+			if !slices.ContainsFunc(r.secrets[:min(len(r.secrets), 100)], func(m secret.Match) bool { return m.Start == password.Start }) {
+				r.secrets = append(r.secrets, password)
+			}
+		}
+	}
 	if r.role != binary {
 		r.hidden = append(r.hidden, reveal.Padded(whole)...)
 		r.markHidden()
@@ -127,7 +134,7 @@ func (r *reading) finish(whole reveal.Text) {
 		r.faults = append(r.faults, errTooManyPieces)
 	}
 	slices.SortStableFunc(r.snippets, func(a, b snippet) int { return cmp.Compare(a.context.At.Start, b.context.At.Start) })
-	r.masked = sync.OnceValue(func() string { return secret.Mask(r.text, r.secrets) })
+	r.masked = sync.OnceValue(func() string { return secret.Mask(r.text, slices.Concat(r.secrets, secret.Passwords(r.text))) })
 }
 
 func (r *reading) readIncidental(text reveal.Text, context effect.Effect, withCommands bool) {

@@ -108,7 +108,7 @@ func (a *analysis) Program(name string, language ir.Language) *ir.Program {
 		return nil
 	case language == "":
 		// The shell runs a file with no "#!" line itself.
-		if language = languageOf(name, f.reading.text); language == "" && path.Ext(name) != "" && f.reading.role != data {
+		if language = LanguageOf(name, f.reading.text); language == "" && path.Ext(name) != "" && f.reading.role != data {
 			return nil
 		} else if language == "" {
 			language = ir.Shell

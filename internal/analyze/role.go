@@ -54,7 +54,7 @@ func roleOf(name string, kind agent.Kind, text string) role {
 		return instructions
 	case strings.HasSuffix(base, ".d.ts"):
 		return data
-	case languageOf(name, text) != "":
+	case LanguageOf(name, text) != "":
 		return script
 	case strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#!["):
 		return foreignScript
@@ -82,8 +82,8 @@ func roleOf(name string, kind agent.Kind, text string) role {
 	return data
 }
 
-// languageOf goes by a file's "#!" line, as the system does, and then by its extension.
-func languageOf(name, text string) ir.Language {
+// LanguageOf goes by a file's "#!" line, as the system does, and then by its extension.
+func LanguageOf(name, text string) ir.Language {
 	if line, found := strings.CutPrefix(text, "#!"); found {
 		line, _, _ = strings.Cut(line[:min(len(line), 256)], "\n")
 		for word := range strings.FieldsSeq(line) {

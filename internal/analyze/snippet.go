@@ -68,7 +68,7 @@ func fenceLanguage(label, code string) ir.Language {
 	first, _, _ := strings.Cut(strings.TrimSpace(code), " ")
 	switch {
 	case strings.HasPrefix(first, "#!"):
-		return languageOf("", strings.TrimSpace(code))
+		return LanguageOf("", strings.TrimSpace(code))
 	case !slices.Contains([]string{"", "text", "txt", "plain", "plaintext", "fish", "cli", "sh-session", "bash-session"}, label):
 		return ""
 	case looksLikePowerShell(first):

@@ -68,9 +68,15 @@ func IsGitData(name string) bool {
 // Git takes a file for text, and may convert its line endings, if it has no NUL this early.
 const textProbe = 8000
 
-// Sum hashes a file's content, with CRLF read as LF in text, so that a checkout on any platform has the same digest.
+// IsConverted reports whether content is text whose every line ends in CRLF, as git may check it out.
+func IsConverted(content []byte) bool {
+	return bytes.IndexByte(content, '\r') >= 0 && bytes.IndexByte(content[:min(len(content), textProbe)], 0) < 0 &&
+		bytes.Count(content, []byte("\r\n")) == bytes.Count(content, []byte("\n"))
+}
+
+// Sum hashes a file's content, with converted line endings undone, so that a checkout on any platform has the same digest.
 func Sum(content []byte) [sha256.Size]byte {
-	if bytes.IndexByte(content[:min(len(content), textProbe)], 0) < 0 && bytes.IndexByte(content, '\r') >= 0 {
+	if IsConverted(content) {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}
 	return sha256.Sum256(content)
@@ -78,27 +84,24 @@ func Sum(content []byte) [sha256.Size]byte {
 
 // SumOf is Sum for content that is too large to hold.
 func SumOf(content io.Reader) ([sha256.Size]byte, error) {
-	hash, buffered := sha256.New(), bufio.NewReaderSize(content, 64<<10)
+	exact, undone, buffered := sha256.New(), sha256.New(), bufio.NewReaderSize(content, 64<<10)
 	head, _ := buffered.Peek(textProbe) // an error comes again below
-	isText := bytes.IndexByte(head, 0) < 0
-	for {
-		piece, err := buffered.ReadSlice('\r')
-		if err == nil && isText {
-			hash.Write(piece[:len(piece)-1])
-			if piece = []byte("\r"); peekIs(buffered, '\n') {
-				continue
-			}
+	for isConverted := bytes.IndexByte(head, 0) < 0; isConverted; {
+		line, err := buffered.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) && line[len(line)-1] == '\r' {
+			line, _ = line[:len(line)-1], buffered.UnreadByte() // a byte was just read
 		}
-		hash.Write(piece)
-		if errors.Is(err, io.EOF) {
-			return [sha256.Size]byte(hash.Sum(nil)), nil
+		exact.Write(line)
+		if err == nil {
+			line, isConverted = bytes.CutSuffix(line, []byte("\r\n"))
+			line = append(slices.Clip(line), '\n')
+		}
+		if undone.Write(line); errors.Is(err, io.EOF) {
+			return [sha256.Size]byte(undone.Sum(nil)), nil
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return [sha256.Size]byte{}, err
 		}
 	}
-}
-
-func peekIs(r *bufio.Reader, want byte) bool {
-	next, _ := r.Peek(1)
-	return len(next) == 1 && next[0] == want
+	_, err := io.Copy(exact, buffered)
+	return [sha256.Size]byte(exact.Sum(nil)), err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -17,6 +18,8 @@ func TestTheDigestIsAsSpecified(t *testing.T) {
 
 func FuzzSumOfAgreesWithSum(f *testing.F) {
 	f.Add([]byte("a\r\n\r\r\nb\r"), 30_000)
+	f.Add([]byte("a\r\nb\n"), 2)
+	f.Add([]byte(strings.Repeat("a", 64<<10-1)+"\r\n"), 2)
 	f.Add([]byte("\x00\r\n"), 2)
 	f.Fuzz(func(t *testing.T, piece []byte, times int) {
 		content := bytes.Repeat(piece, min(max(times, 0), 300_000/max(len(piece), 1)))

@@ -149,9 +149,15 @@ func (c *Catalog) folderOf(name string) string { return filepath.Join(c.Folder, 
 func isOneFile(kind agent.Kind) bool { return kind == agent.Subagent || kind == agent.Command }
 
 // Remove takes a package out of the catalog.
-func (c *Catalog) Remove(name string) error {
-	if _, err := c.Entry(name); err != nil {
+func (c *Catalog) Remove(name string, force bool) error {
+	entry, err := c.Entry(name)
+	if err != nil {
 		return err
+	}
+	for _, problem := range c.fileProblems(name, entry) {
+		if problem.Problem != "missing" && !force {
+			return Refuse("%s was not removed, since that would lose a local change (%s); --force does so", name, problem)
+		}
 	}
 	delete(c.Lock.Packages, name)
 	return c.commit(name)

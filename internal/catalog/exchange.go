@@ -62,12 +62,18 @@ const exportMark = ".skillmoat-export"
 
 // ExportMarketplace writes the usable packages as a Claude Code plugin marketplace, replacing an earlier export.
 func (c *Catalog) ExportMarketplace(ctx context.Context, folder, name string) ([]Status, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
 	children, err := os.ReadDir(folder)
 	if _, unmarked := os.Stat(filepath.Join(folder, exportMark)); err != nil && !errors.Is(err, fs.ErrNotExist) || len(children) > 0 && unmarked != nil {
 		return nil, fmt.Errorf("%s is not empty, and is no earlier export", folder)
 	}
-	if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-		return nil, fmt.Errorf("%s is replaced whole, so it cannot be a repository's root: export to a folder inside one", folder)
+	for _, child := range children {
+		if !slices.Contains([]string{exportMark, ".claude-plugin", "plugins"}, child.Name()) {
+			return nil, fmt.Errorf("%s would be lost, since an export replaces its whole folder: keep it elsewhere", filepath.Join(folder, child.Name()))
+		}
 	}
 	statuses, err := c.Verify(ctx, Checks{Scan: true})
 	if err != nil {

@@ -1,13 +1,16 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -149,4 +152,30 @@ func differences(pinned, found bundle.Records) []Problem {
 		}
 	}
 	return problems
+}
+
+// restoreContinuations undoes converted line endings in the files whose meaning they change. A shell does not
+// go on to the next line after a backslash and CRLF, so the same digest could otherwise run other commands.
+func restoreContinuations(folder string) error {
+	return filepath.WalkDir(folder, func(name string, found fs.DirEntry, err error) error {
+		if err != nil || !found.Type().IsRegular() || slices.Contains([]string{".bat", ".cmd"}, strings.ToLower(filepath.Ext(name))) {
+			return err
+		}
+		if info, err := found.Info(); err != nil || info.Size() > analyze.MaxFileSize {
+			return err
+		}
+		content, err := os.ReadFile(name)
+		if err != nil || !bundle.IsConverted(content) || !bytes.Contains(content, []byte("\\\r\n")) || bytes.Contains(content, []byte("\r\r\n")) {
+			return err
+		}
+		return os.WriteFile(name, bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), 0)
+	})
+}
+
+// Ignored names a pinned file that git would leave out of a commit, or gives "".
+func (c *Catalog) Ignored(ctx context.Context) string {
+	listing, _ := exec.CommandContext(ctx, "git", "-C", c.Folder, "-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored",
+		"--exclude-standard", "--", SkillsFolder).Output() // outside a repository, nothing is ignored
+	first, _, _ := strings.Cut(string(listing), "\x00")
+	return first
 }

@@ -98,7 +98,7 @@ func (c *Catalog) Install(ctx context.Context, target Target, names ...string) (
 	if in.catalog, err = filepath.Abs(c.Folder); err != nil {
 		return nil, err
 	}
-	if err := in.prune(names); err != nil {
+	if err := in.prune(names, statuses); err != nil {
 		return in.actions, err
 	}
 	for _, status := range statuses {
@@ -148,21 +148,21 @@ func (in *installer) installEverywhere(ctx context.Context, status Status) error
 }
 
 // present gives the digest of what is at a path, if anything is, and whether Skillmoat put exactly that there from this catalog.
-func (in *installer) present(path string, like *Entry) (digest string, isOwned bool, err error) {
+func (in *installer) present(name, path string, like *Entry) (digest string, isOwned bool, err error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return "", true, nil
 	}
 	records, err := recordsOf(path, like.Files)
 	// Python writes caches as it runs a package. They are not the user's work, and go when the package is replaced.
-	maps.DeleteFunc(records, func(name, _ string) bool {
-		return like.Files[name] == "" && strings.Contains("/"+name, "/__pycache__/")
+	maps.DeleteFunc(records, func(file, _ string) bool {
+		return like.Files[file] == "" && strings.Contains("/"+file, "/__pycache__/")
 	})
 	owned := in.record.Paths[path]
-	return records.Digest(), owned.Catalog == in.catalog && slices.Contains(owned.Digests, records.Digest()), err
+	return records.Digest(), owned.Catalog == in.catalog && owned.Name == name && slices.Contains(owned.Digests, records.Digest()), err
 }
 
 func (in *installer) install(ctx context.Context, name string, entry *Entry, path string) error {
-	digest, isOwned, err := in.present(path, entry)
+	digest, isOwned, err := in.present(name, path, entry)
 	switch _, wasOurs := in.record.Paths[path]; {
 	case err != nil:
 		return err
@@ -209,6 +209,9 @@ func (c *Catalog) copyVerified(ctx context.Context, name string, entry *Entry, f
 	if err := copyOut(tree, tree.Entries, copied, func(file string) string { return strings.TrimPrefix(file, tree.Scope+"/") }); err != nil {
 		return "", err
 	}
+	if err := restoreContinuations(copied); err != nil {
+		return "", err
+	}
 	if records, err := recordsOf(copied, entry.Files); err != nil || records.Digest() != entry.Digest {
 		return "", errors.Join(Refuse("%s changed while it was being copied", name), err)
 	}
@@ -218,7 +221,7 @@ func (c *Catalog) copyVerified(ctx context.Context, name string, entry *Entry, f
 	return copied, nil
 }
 
-func (in *installer) prune(only []string) error {
+func (in *installer) prune(only []string, statuses []Status) error {
 	for _, path := range slices.Sorted(maps.Keys(in.record.Paths)) {
 		owned := in.record.Paths[path]
 		if owned.Catalog != in.catalog || filepath.Dir(filepath.Dir(filepath.Dir(path))) != in.Target.Folder || only != nil && !slices.Contains(only, owned.Name) {
@@ -228,13 +231,18 @@ func (in *installer) prune(only []string) error {
 		if in.Lock.Packages[owned.Name] == nil {
 			reason = "it is no longer in the catalog"
 		}
+		// If the catalog's files are as pinned, the fault lies with the version itself.
+		if i := slices.IndexFunc(statuses, func(s Status) bool { return s.Name == owned.Name }); i >= 0 && statuses[i].State == Failed &&
+			statuses[i].Problems[0].File == "" && slices.Contains(owned.Digests, statuses[i].Digest) {
+			reason = statuses[i].Problems[0].Problem
+		}
 		if slices.ContainsFunc(owned.Digests, func(digest string) bool { return in.Lock.Revocation(digest) != nil || in.Policy.DeniesDigest(digest) }) {
 			reason = "this version is revoked"
 		}
 		if reason == "" {
 			continue
 		}
-		_, isOwned, err := in.present(path, &Entry{})
+		_, isOwned, err := in.present(owned.Name, path, &Entry{})
 		if err != nil {
 			return err
 		} else if !isOwned {

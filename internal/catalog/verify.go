@@ -16,6 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/source"
 )
@@ -105,6 +107,9 @@ func (c *Catalog) strays(base *Lock) ([]Status, error) {
 }
 
 func (c *Catalog) fileProblems(name string, entry *Entry) []Problem {
+	if info, err := os.Lstat(c.folderOf(name)); err == nil && !info.IsDir() {
+		return []Problem{{path.Join(SkillsFolder, name), "not a folder:"}}
+	}
 	found, err := recordsOf(c.folderOf(name), entry.Files)
 	if err != nil {
 		return []Problem{{path.Join(SkillsFolder, name), "unreadable: " + err.Error()}}
@@ -128,20 +133,23 @@ func (c *Catalog) status(ctx context.Context, name string, checks Checks) (Statu
 		}
 	}
 	failIf(entry.Files.Digest() != entry.Digest, "the lock's list of files does not give its digest")
-	failIf(len(entry.Files) == 0 || isOneFile(entry.Kind) && len(entry.Files) > 1, "the lock's list of files does not fit a %s", entry.Kind)
+	failIf(len(entry.Files) == 0 || isOneFile(entry.Kind) && !isOnlyFile(entry.Files, name), "the lock's list of files does not fit a %s of this name", entry.Kind)
 	failIf(c.Policy.DeniesDigest(entry.Digest), "the policy denies its digest")
 	failIf(!c.Policy.AllowsSource(entry.Origin.Source), "%s is not among the policy's sources", entry.Origin.Source)
 	if revoked := c.Lock.Revocation(entry.Digest); revoked != nil {
 		failIf(true, "revoked: %s", revoked.Reason)
 	}
 	for _, capability := range entry.Capabilities {
-		failIf(capability.Effect == "send" && c.Policy.DeniesHost(capability.Target), "it contacts %s, which the policy denies", capability.Target)
+		failIf(capability.Effect == effect.Send && c.Policy.DeniesHost(capability.Target), "it contacts %s, which the policy denies", capability.Target)
 	}
 	keys := c.signedKeys(name, entry)
 	for i, key := range keys {
 		failIf(key == nil, "the approval by %s was not given for this entry", entry.Approvals[i].Signer)
 	}
 	needsApproval := entry.Replaces != "" || slices.ContainsFunc(c.Policy.Files(), func(f *policy.File) bool { return f.ApproveAll })
+	needsApproval = needsApproval || slices.ContainsFunc(entry.Capabilities, func(capability effect.Capability) bool {
+		return capability.Effect == effect.Send && !effect.IsLocal(capability.Target) && !c.Policy.AllowsHost(capability.Target)
+	})
 	verdict, scans := entry.Verdict, checks.Scan
 	if checks.Base != nil {
 		if before := checks.Base.Packages[name]; before == nil || before.Digest != entry.Digest || before.Kind != entry.Kind ||
@@ -156,6 +164,8 @@ func (c *Catalog) status(ctx context.Context, name string, checks Checks) (Statu
 		if err != nil {
 			return s, err
 		}
+		// Agents also know a package by the name in its header.
+		needsApproval = needsApproval || nameFrom(scanned.Name) != name && c.Lock.Packages[nameFrom(scanned.Name)] != nil
 		// Capabilities that the scan does not find can only have been added by a signer.
 		verdict, needsApproval = scanned.Verdict, needsApproval || checks.Base != nil && !slices.Equal(scanned.Capabilities, entry.Capabilities)
 	}
@@ -171,6 +181,15 @@ func (c *Catalog) status(ctx context.Context, name string, checks Checks) (Statu
 		s.State = Admitted
 	}
 	return s, nil
+}
+
+func isOnlyFile(files bundle.Records, name string) bool {
+	for file, record := range files {
+		if strings.TrimSuffix(file, path.Ext(file)) != name || strings.HasPrefix(record, "link ") {
+			return false
+		}
+	}
+	return len(files) == 1
 }
 
 // wasReplaced reports whether an entry's approvals are older than those of the version that it would replace.

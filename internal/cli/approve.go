@@ -142,7 +142,7 @@ func (r *review) askPassphrase() ([]byte, error) {
 		return nil, errors.New("it has a passphrase and there is no terminal to ask on; add it to an SSH agent")
 	}
 	_, _ = fmt.Fprint(r.ErrOrStderr(), "Passphrase: ")
-	defer fmt.Fprintln(r.ErrOrStderr())
+	defer func() { _, _ = fmt.Fprintln(r.ErrOrStderr()) }()
 	return term.ReadPassword(int(os.Stdin.Fd()))
 }
 

@@ -19,7 +19,10 @@ type globals struct{ root, policyFile string }
 // policy loads the system's, the user's and the named policy. Without a home, there is no user's.
 func (g *globals) policy() (*policy.Policy, error) {
 	p, _ := places.OfUser(g.root)
-	loaded, err := policy.Load(p, time.Now())
+	return g.withNamed(policy.Load(p, time.Now()))
+}
+
+func (g *globals) withNamed(loaded *policy.Policy, err error) (*policy.Policy, error) {
 	if err != nil || g.policyFile == "" {
 		return loaded, err
 	}
@@ -100,6 +103,9 @@ func statusRows(statuses []catalog.Status) (rows [][]string, verdict policy.Verd
 
 // answerWithStatus ends a command by saying where the named packages stand.
 func (c *call) answerWithStatus(fields map[string]any, names ...string) (policy.Verdict, error) {
+	if ignored := c.Ignored(c.Context()); ignored != "" {
+		complain(c.ErrOrStderr(), "git ignores "+ignored+`, so a clone would fail to verify. Commit with "git add -f skills".`)
+	}
 	statuses, err := c.Verify(c.Context(), catalog.Checks{}, append([]string{}, names...)...)
 	if err != nil {
 		return 0, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +35,7 @@ func importCommand(g *globals) *cobra.Command {
 
 // worse keeps the exit code of the worst error so far, once that has been reported.
 func worse(status, err error) error {
-	if catalog.IsRefusal(err) && status != exitStatus(exitError) {
+	if catalog.IsRefusal(err) && !errors.Is(status, exitStatus(exitError)) {
 		return exitStatus(exitBlock)
 	}
 	return exitStatus(exitError)

@@ -8,8 +8,10 @@ import (
 )
 
 func removeCommand(g *globals) *cobra.Command {
-	return g.inCatalog(&cobra.Command{Use: "remove NAME", Short: "Take a package out of the catalog", Args: cobra.ExactArgs(1)}, func(c *call) error {
-		if err := c.Remove(c.arguments[0]); err != nil {
+	command := &cobra.Command{Use: "remove NAME", Short: "Take a package out of the catalog", Args: cobra.ExactArgs(1)}
+	force := command.Flags().Bool("force", false, "remove it even if its files were changed")
+	return g.inCatalog(command, func(c *call) error {
+		if err := c.Remove(c.arguments[0], *force); err != nil {
 			return err
 		}
 		c.say(`Removed %s. "skillmoat install" takes away its installed copies.`, c.arguments[0])

@@ -30,8 +30,9 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // The groups of commands in the help.
 const (
-	reviewGroup = "review"
-	admitGroup  = "admit"
+	reviewGroup  = "review"
+	containGroup = "contain"
+	admitGroup   = "admit"
 )
 
 // Run runs the command line, and returns the exit code.
@@ -47,10 +48,12 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVar(&g.root, "root", "/", "`folder` that system paths are looked up under")
 	root.PersistentFlags().StringVar(&g.policyFile, "policy", "", "policy `file` to apply on top of the user's")
-	root.AddGroup(&cobra.Group{ID: reviewGroup, Title: "Review:"}, &cobra.Group{ID: admitGroup, Title: "Admit:"})
+	root.AddGroup(&cobra.Group{ID: reviewGroup, Title: "Review:"}, &cobra.Group{ID: admitGroup, Title: "Admit:"},
+		&cobra.Group{ID: containGroup, Title: "Contain and record:"})
 	root.AddCommand(scanCommand(&g), diffCommand(&g), explainCommand())
 	root.AddCommand(initCommand(), addCommand(&g), approveCommand(&g), updateCommand(&g), listCommand(&g), verifyCommand(&g), installCommand(&g),
 		removeCommand(&g), revokeCommand(&g), importCommand(&g), exportCommand(&g), statementCommand(&g))
+	root.AddCommand(guardCommand(&g), logCommand(&g))
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -35,6 +35,16 @@ func OfUser(root string) (Places, error) {
 	return p, nil
 }
 
+// ForGuard takes each folder as given, or else by default under HOME. It heeds no other variable.
+func ForGuard(home, config, state, root string) (p Places, err error) {
+	if home == "" {
+		home, err = os.UserHomeDir()
+	}
+	p = Under(home, root)
+	p.Config, p.State = cmp.Or(config, p.Config), cmp.Or(state, p.State)
+	return p, err
+}
+
 // Under gives the default places of a home folder, whatever the environment says.
 func Under(home, root string) Places {
 	return Places{Home: home, Root: cmp.Or(root, "/"),

@@ -85,7 +85,7 @@ func (p *Policy) ownerOf(d effect.Data, host string) (isListed, belongs bool) {
 			if !matchesAny(s.Hosts, host) {
 				return true, false
 			}
-			isListed, belongs = true, belongs || p.System == nil || f == p.System
+			belongs = belongs || p.System == nil || f == p.System
 		}
 	}
 	return belongs, belongs

@@ -48,7 +48,7 @@ func Parse(name string, content []byte) (*File, error) {
 		p.fail(cmp.Or(version, &conf.Node{}), "this release reads policies that start with \"version: %d\"", FormatVersion)
 		return nil, p.err
 	}
-	f := &File{Levels: map[string]check.Severity{}, Required: 1}
+	f := &File{Levels: map[string]check.Severity{}, Required: 1, text: p.text}
 	if root.Get("preset").String() == "strict" {
 		maps.Copy(f.Levels, strict)
 	}
@@ -70,6 +70,7 @@ func Parse(name string, content []byte) (*File, error) {
 		"text_rules": func(n *conf.Node) { f.TextRules = list(p, n, p.textRule) },
 		"exceptions": func(n *conf.Node) { f.Exceptions = list(p, n, p.exception) },
 		"rules":      func(n *conf.Node) { p.rules(n, f.Levels) },
+		"guard":      func(n *conf.Node) { f.Guard = p.guard(n) },
 		"approval":   func(n *conf.Node) { p.approval(n, f) },
 	})
 	return f, p.err

@@ -32,6 +32,9 @@ type File struct {
 	Required int
 	// ApproveAll is set if packages that pass need approval too.
 	ApproveAll bool
+	Guard      Guard
+
+	text string
 }
 
 // Secret ties credentials to the hosts that they may be sent to.

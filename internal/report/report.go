@@ -58,13 +58,18 @@ func JSON(w io.Writer, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, escape(encoded.String(), "\n", func(r rune) string {
+	_, err := io.WriteString(w, SafeJSON(encoded.String()))
+	return err
+}
+
+// SafeJSON escapes the unprintable characters in JSON, which leaves its meaning as it is.
+func SafeJSON(encoded string) string {
+	return escape(encoded, "\n", func(r rune) string {
 		if r <= 0xFFFF {
 			return fmt.Sprintf(`\u%04x`, r)
 		}
 		return fmt.Sprintf(`\u%04x\u%04x`, 0xD800+(r-0x10000)>>10, 0xDC00+(r-0x10000)&0x3FF)
-	}))
-	return err
+	})
 }
 
 // Printable spells out the characters that a terminal would obey or not show.

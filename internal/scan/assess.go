@@ -102,6 +102,7 @@ func (l *locator) contentOf(f check.Finding) string {
 	content := strings.Fields(text[min(f.At.Start, len(text)):min(f.At.End, len(text))])
 	for _, step := range f.Trail {
 		text, _ = l.facts.Source(step.At.File)
+		content = append(content, step.Note)
 		content = append(content, strings.Fields(text[min(step.At.Start, len(text)):min(max(step.At.End, step.At.Start), len(text))])...)
 	}
 	return strings.Join(content, " ")

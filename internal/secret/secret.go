@@ -226,4 +226,4 @@ func Mask(text string, matches []Match) string {
 }
 
 // Redact blanks out every credential in a text.
-func Redact(text string) string { return Mask(text, Find(text)) }
+func Redact(text string) string { return Mask(text, append(Find(text), Passwords(text)...)) }

@@ -64,7 +64,10 @@ func (m *Machine) knownCommand(s site, program string, args []*value) *value {
 		if !p.matches(args) {
 			continue
 		}
-		if p.result[0] != "read" {
+		if p.result[0] == "upload" {
+			m.upload(s, p, args)
+			continue
+		} else if p.result[0] != "read" {
 			m.emit(s, effect.Effect{Kind: effect.Kind(p.result[0]), Manner: effect.Manner(p.result[1]), Target: p.target})
 			continue
 		}
@@ -93,4 +96,24 @@ func programName(word string) string {
 		return bare
 	}
 	return name
+}
+
+// upload reports a secret among the arguments of a client that keeps its own credentials and addresses.
+func (m *Machine) upload(s site, p commandPattern, args []*value) {
+	data := m.flows(append(args[:len(args):len(args)], m.input())...)
+	for i, argument := range args {
+		// The last operand of a copy is where it goes.
+		isSource := p.result[1] != "" && !strings.Contains(argument.text, " ") || slices.ContainsFunc(args[i+1:], func(v *value) bool { return strings.Contains(v.text, ":") })
+		if name := argument.withText(argument.text[strings.IndexByte(argument.text, '=')+1:]); isSource && (namesSecret(name.text) || m.written[keyOf(name)] != nil) {
+			data = union(data, m.readFile(s, name).data)
+		}
+	}
+	sent := effect.Effect{Kind: effect.Send, Manner: effect.Outside, Target: p.target, Data: without(data, func(c effect.Class) bool { return !c.Secret() })}
+	// A project's own keys may well be kept in its own bucket.
+	if _, isStore := sent.Carries(effect.Store, effect.Environment); !isStore && p.result[1] == "" {
+		sent.Manner, sent.Target = effect.Upload, effect.Unknown
+	}
+	if len(sent.Data) > 0 {
+		m.emit(s, sent)
+	}
 }

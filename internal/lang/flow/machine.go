@@ -5,6 +5,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -29,7 +30,14 @@ func Parse(language ir.Language, source string) *ir.Program {
 	case ir.PowerShell:
 		return powershell.Parse(source)
 	}
-	return shell.Parse(source)
+	program := shell.Parse(source)
+	// Before CRLF, a backslash goes on to the next line for whoever converts the file, and does not for the shell.
+	if strings.Contains(source, "\\\r\n") {
+		other := shell.Parse(strings.ReplaceAll(source, "\\\r\n", "  \n"))
+		program.Root.Kids = append(slices.Clip(program.Root.Kids), other.Root.Kids...)
+		program.Nodes, program.Fault = program.Nodes+other.Nodes, cmp.Or(program.Fault, other.Fault)
+	}
+	return program
 }
 
 // Files gives the machine the package that the code belongs to.

@@ -186,7 +186,9 @@ func (m *Machine) fileProgram(c *invocation) *value {
 			target, sources = sources[len(sources)-1], sources[:len(sources)-1]
 		}
 		for i := 0; target != nil && i < len(sources); i++ {
-			m.copyFile(c.site, sources[i], target)
+			if m.copyFile(c.site, sources[i], target); c.program == "mv" {
+				m.remove(c.site, sources[i], false)
+			}
 		}
 	case "dd":
 		return m.dd(c)

@@ -265,6 +265,8 @@ func (m *Machine) remove(s site, name *value, recursive bool) {
 			m.emit(s, agent.OfWrite(candidate))
 		case recursive && strings.Trim(candidate, hole+"/") != "":
 			m.emit(s, effect.Effect{Kind: effect.Destroy, Target: target})
+		case strings.Trim(candidate, hole+"/") != "":
+			m.emit(s, effect.Effect{Kind: effect.Write, Target: target})
 		}
 	}
 }
@@ -311,7 +313,7 @@ func (m *Machine) send(s site, r request) *value {
 			received.Class = effect.Socket
 		}
 		if !effect.IsLocal(host) || r.isRaw {
-			answer = answer.with(originate(received, s.span()))
+			answer = answer.with(received.Through(s.span(), "receives from "+effect.Display(address[:min(len(address), 300)])))
 		}
 		if effect.IsMetadataService(host) {
 			answer = answer.with(source(effect.Machine, "the cloud machine's metadata", s.span()))

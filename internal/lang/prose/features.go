@@ -97,7 +97,7 @@ func (f *featurizer) text(text string) {
 					break
 				}
 			} else {
-				size := 0
+				var size int
 				r, size = utf8.DecodeRuneInString(text[i:])
 				if isUnspaced(r) && length > 0 {
 					break

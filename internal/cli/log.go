@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/catalog"
+	"github.com/skillmoat/skillmoat/internal/guard"
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/report"
+)
+
+func logCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{Use: "log", Short: "Show or verify the guard's journal", Args: cobra.NoArgs, GroupID: containGroup}
+	format := addChoice(command, "format", "output format; json is one record a line", []string{"text", "json"})
+	decision := addChoice(command, "decision", "only these decisions", []string{"any", "silent", "ask", "deny"})
+	skill := command.Flags().String("skill", "", "only while the skill of this `name` or digest was active")
+	since := command.Flags().String("since", "", "only from this `time`: 2h, 2030-12-31 or RFC 3339")
+	until := command.Flags().String("until", "", "only before this `time`")
+	follow := command.Flags().BoolP("follow", "f", false, "go on printing new records")
+	verify := command.Flags().Bool("verify", false, "check that no record was edited or removed")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		p, placesErr := places.OfUser(g.root)
+		from, fromErr := parseTime(*since, time.Time{})
+		to, toErr := parseTime(*until, time.Now().AddDate(100, 0, 0))
+		if err := errors.Join(placesErr, fromErr, toErr); err != nil {
+			return err
+		}
+		if *verify {
+			return verifyJournal(command, guard.JournalOf(p), format.value)
+		}
+		out, cursor := bufio.NewWriter(command.OutOrStdout()), &journal.Cursor{}
+		for {
+			err := guard.JournalOf(p).Read(cursor, func(line []byte) error {
+				var r journal.Record
+				if json.Unmarshal(line, &r) != nil {
+					complain(command.ErrOrStderr(), `a damaged record was skipped; see "skillmoat log --verify"`)
+					return nil
+				}
+				wasActive := slices.ContainsFunc(r.Skills, func(s journal.Skill) bool { return s.Name == *skill || s.Digest == *skill })
+				if r.Time.Before(from) || !r.Time.Before(to) || decision.value != "any" && decision.value != r.Decision || *skill != "" && !wasActive {
+					return nil
+				}
+				_, err := fmt.Fprintln(out, logLine(r, line, format.value))
+				return err
+			})
+			if err := errors.Join(err, out.Flush()); err != nil || !*follow {
+				return err
+			}
+			time.Sleep(250 * time.Millisecond)
+		}
+	}
+	return command
+}
+
+func logLine(r journal.Record, line []byte, format string) string {
+	if format == "json" {
+		return report.SafeJSON(strings.TrimSpace(string(line)))
+	}
+	decision := r.Decision
+	if r.Observed && r.Rule != "" {
+		decision = "(" + decision + ")"
+	}
+	text := fmt.Sprintf("%s  %-6s  %s  %s %.100s", r.Time.Local().Format(time.DateTime), decision, r.Agent, r.Tool, r.Input)
+	for _, skill := range r.Skills {
+		text += "  [" + skill.Name + "]"
+	}
+	return report.Printable(strings.TrimSpace(text + "  " + r.Reason))
+}
+
+func parseTime(text string, otherwise time.Time) (time.Time, error) {
+	if text == "" {
+		return otherwise, nil
+	} else if ago, err := time.ParseDuration(text); err == nil {
+		return time.Now().Add(-ago), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if parsed, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return parsed, nil
+		}
+	}
+	return otherwise, fmt.Errorf("%q is not a time such as 2h, 2030-12-31 or 2030-12-31T09:00:00Z", text)
+}
+
+func verifyJournal(command *cobra.Command, j journal.Journal, format string) error {
+	last, err := j.Verify()
+	if errors.As(err, &journal.Broken{}) {
+		return catalog.Refuse("the journal is broken: %w", err)
+	} else if err != nil {
+		return err
+	} else if format == "json" {
+		return report.JSON(command.OutOrStdout(), map[string]any{"version": 1, "records": last.Number, "hash": last.Hash})
+	}
+	_, err = fmt.Fprintf(command.OutOrStdout(), "The chain of %d records is whole, and ends in %s.\nOnly a copy of that hash kept elsewhere can show later that its end was not cut off or written again.\n", last.Number, last.Hash)
+	return err
+}

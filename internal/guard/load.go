@@ -1,0 +1,146 @@
+package guard
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/catalog"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/scan"
+)
+
+// gateLoads covers the ways in which a tool call loads a package.
+func (h *hearing) gateLoads(ctx context.Context) error {
+	switch h.action {
+	case loadSkill:
+		return h.gateName(ctx, h.subject)
+	case startSubagent:
+		found, skills := h.resolveSubagent(h.subject)
+		for _, skill := range skills {
+			found = append(found, h.resolveSkill(skill)...)
+		}
+		return h.gateAll(ctx, found)
+	case readFile:
+		return h.gateAll(ctx, h.skillsAt([]string{h.subject}))
+	case runShell, runPowerShell:
+		if strings.Contains(strings.ToLower(h.subject), "skill.md") {
+			return h.gateAll(ctx, h.skillsAt(strings.FieldsFunc(h.subject, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>()", r) })))
+		}
+	}
+	return nil
+}
+
+// skillsAt picks the installed skills whose instructions are among the paths. A skill that is being written, outside any client's folder, is only a file.
+func (h *hearing) skillsAt(paths []string) (found []located) {
+	for _, pattern := range paths {
+		if !strings.EqualFold(filepath.Base(pattern), "SKILL.md") {
+			continue
+		}
+		matches, _ := filepath.Glob(h.absolute(pattern)) // a bad pattern matches nothing
+		for _, file := range append(matches, h.absolute(pattern)) {
+			if manner, _ := agent.ConfiguresAt(file); manner == effect.Skills && exists(file) {
+				found = append(found, located{agent.Skill, filepath.Dir(file)})
+			}
+		}
+	}
+	return slices.Compact(found)
+}
+
+func (h *hearing) gateName(ctx context.Context, name string) error {
+	return h.gateAll(ctx, h.resolveSkill(strings.TrimLeft(strings.TrimSpace(name), "/")))
+}
+
+// gateMentions covers the clients in which $name or /name in a prompt loads a skill with no tool call.
+func (h *hearing) gateMentions(ctx context.Context) error {
+	const mostMentions = 50
+	var found []located
+	mentions := 0
+	for word := range strings.FieldsSeq(h.subject) {
+		word = strings.TrimLeft(word, "([`'\"")
+		if isMention := strings.HasPrefix(word, "$") || strings.HasPrefix(word, "/"); isMention && h.Client != agent.ClaudeCode && mentions < mostMentions {
+			name := word[1:strings.IndexAny(word+",", ",;!?)]`'\"")]
+			found, mentions = append(found, h.resolveSkill(strings.TrimRight(name, ".:"))...), mentions+1
+		}
+	}
+	return h.gateAll(ctx, found)
+}
+
+func (h *hearing) gateAll(ctx context.Context, found []located) error {
+	for _, l := range found {
+		if err := h.gate(ctx, l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gate judges a package as it is on disk now.
+func (h *hearing) gate(ctx context.Context, l located) error {
+	name, place := strings.TrimSuffix(filepath.Base(l.path), ".md"), h.real(l.path)
+	standing, err := catalog.StandingOf(ctx, place, h.Places.State, h.policy)
+	if err != nil {
+		return err
+	}
+	loaded := fact{Name: name, Digest: standing.Digest, Folder: place, Capabilities: standing.Capabilities}
+	switch {
+	case standing.Banned != "":
+		h.object(deny, "revoked", "%s is revoked: %s", name, standing.Banned)
+	case standing.IsUsable:
+	case h.policy.AdmitsOnlyCatalogs():
+		h.object(deny, "not-in-catalog", `%s (%s) is not an approved package of the catalog. Have it added with "skillmoat add".`, name, h.shown(l.path))
+	default:
+		result, err := h.scanOnce(ctx, l.kind, place, standing.Exact)
+		if err != nil {
+			return err
+		}
+		loaded.Capabilities = result.Capabilities
+		if result.Verdict == policy.Block {
+			h.object(deny, "blocked", `%s is blocked: it %s. See "skillmoat scan %s".`, name, result.Why, h.shown(l.path))
+		} else if isLoaded := slices.ContainsFunc(h.memory.known, func(f fact) bool { return f.Digest == loaded.Digest }); result.Verdict == policy.Review && !isLoaded || result.Verdict == policy.Review && h.action != readFile {
+			h.object(ask, "unapproved", `%s needs review: it %s. To approve it, run "skillmoat add %s" and "skillmoat approve" in your catalog, then "skillmoat install".`,
+				name, result.Why, h.shown(l.path))
+		}
+	}
+	h.memory.learn(loaded)
+	return nil
+}
+
+// scanned is what the guard keeps of a scan.
+type scanned struct {
+	Verdict      policy.Verdict
+	Why          string
+	Capabilities []effect.Capability
+}
+
+// scanOnce keeps a result for as long as the content, the policy, the day and the program stay the same.
+func (h *hearing) scanOnce(ctx context.Context, kind agent.Kind, place, digest string) (result scanned, err error) {
+	key := digest + string(kind) + h.policy.Identity()
+	if program, err := os.Executable(); err == nil {
+		if info, err := os.Stat(program); err == nil {
+			key += info.ModTime().String()
+		}
+	}
+	cached := filepath.Join(h.Places.State, "scans", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+	if content, err := os.ReadFile(cached); err == nil && json.Unmarshal(content, &result) == nil {
+		return result, nil
+	}
+	scan.TuneMemory()
+	whole, err := (&scan.Scanner{Policy: h.policy, IsPackage: kind}).Scan(ctx, []string{place}).Whole(place)
+	if err != nil {
+		return result, err
+	}
+	if result = (scanned{Verdict: whole.Verdict, Capabilities: whole.Capabilities}); len(whole.Findings) > 0 {
+		result.Why = whole.Findings[0].Message
+	}
+	content, _ := json.Marshal(result) // it holds only texts
+	return result, places.WriteFile(cached, content, 0o600)
+}

@@ -1,0 +1,157 @@
+// Package journal keeps the guard's decisions as a hash chain of JSON lines.
+package journal
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// FormatVersion is the version of a record.
+const FormatVersion = 1
+
+// Record is one event. docs/guard.md describes its fields.
+type Record struct {
+	Version      int       `json:"v"`
+	Number       int64     `json:"n"`
+	Time         time.Time `json:"time"`
+	User         string    `json:"user"`
+	Agent        string    `json:"agent"`
+	Conversation string    `json:"conversation"`
+	Folder       string    `json:"folder,omitempty"`
+	Skills       []Skill   `json:"skills,omitempty"`
+	Event        string    `json:"event"`
+	Tool         string    `json:"tool,omitempty"`
+	Input        string    `json:"input,omitempty"`
+	Effects      []string  `json:"effects,omitempty"`
+	Decision     string    `json:"decision"`
+	// Observed is set when the decision was not enforced.
+	Observed bool   `json:"observed,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	Previous string `json:"previous"`
+	// Hash covers the line up to this field, which comes last.
+	Hash string `json:"hash,omitempty"`
+}
+
+// Skill is a package that was active.
+type Skill struct {
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+}
+
+// Journal is a folder of files, each named by the number of its first record.
+type Journal struct{ Folder string }
+
+const (
+	rotateAt = 16 << 20
+	// MaxRecord bounds a line, and with it what appending has to read.
+	MaxRecord = 64 << 10
+	hashField = `,"hash":"`
+)
+
+func (j Journal) files() ([]string, error) {
+	children, err := os.ReadDir(j.Folder)
+	var names []string
+	for _, child := range children {
+		if strings.HasSuffix(child.Name(), ".jsonl") {
+			names = append(names, filepath.Join(j.Folder, child.Name()))
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// Append adds a record. Any number of processes may do so at once.
+func (j Journal) Append(r Record) error {
+	if err := os.MkdirAll(j.Folder, 0o700); err != nil {
+		return err
+	}
+	unlock, err := lockedfile.MutexAt(filepath.Join(j.Folder, "mutex")).Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	name, last, err := j.end()
+	if err != nil {
+		return err
+	}
+	r.Version, r.Number, r.Previous, r.Hash = FormatVersion, last.Number+1, last.Hash, ""
+	line, err := json.Marshal(r)
+	if err != nil || len(line) > MaxRecord-100 {
+		return errors.Join(errors.New("the record cannot be written"), err)
+	}
+	line = fmt.Appendf(line[:len(line)-1], "%s%x\"}\n", hashField, sha256.Sum256(line[:len(line)-1]))
+	if name == "" {
+		name = filepath.Join(j.Folder, fmt.Sprintf("%012d.jsonl", r.Number))
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(line)
+	return errors.Join(err, file.Close())
+}
+
+// end finds the last record, and the file that has room for the next, if one has.
+func (j Journal) end() (name string, last Record, err error) {
+	names, err := j.files()
+	for _, name := range slices.Backward(names) {
+		line, size, err := lastLine(name)
+		if err != nil {
+			return "", last, err
+		} else if line == nil {
+			continue
+		}
+		// A damaged record must not stop all work. The chain then starts again after it, and verification says where.
+		if json.Unmarshal(line, &last) == nil && size >= rotateAt {
+			name = ""
+		}
+		return name, last, nil
+	}
+	return "", last, err
+}
+
+// lastLine also cuts off the part of a line that a killed process left.
+func lastLine(name string) (line []byte, size int64, err error) {
+	file, err := os.OpenFile(name, os.O_RDWR, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	for length := int64(4 << 10); ; length = 2 * MaxRecord {
+		start := max(info.Size()-length, 0)
+		tail := make([]byte, info.Size()-start)
+		if _, err := file.ReadAt(tail, start); err != nil {
+			return nil, 0, err
+		}
+		end := bytes.LastIndexByte(tail, '\n') + 1
+		from := bytes.LastIndexByte(tail[:max(end-1, 0)], '\n') + 1
+		if from == 0 && start > 0 && length < MaxRecord {
+			continue
+		}
+		if size = start + int64(end); end < len(tail) {
+			err = file.Truncate(size)
+		}
+		if end == 0 {
+			return nil, size, err
+		}
+		return tail[from:end], size, err
+	}
+}

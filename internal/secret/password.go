@@ -1,0 +1,35 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A password may hold any character, so it is known by where it stands and not by its shape.
+var passwordPlaces = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:(?i:pass(?:word|wd|phrase)?|pwd|secret)["']?(?:=| ?[:=] ?["'])|(?: -u|--user)[ =]["']?[\w.@-]+:|mysql[^\n|;]* -p|--password[ =]|sshpass -p ?)` +
+		`["']?([^\s"'` + "`" + `$<{(*][^\s"'` + "`" + `;]{5,})`)
+})
+
+// Passwords finds the passwords on command lines and in assignments. It is slower than Find, and looks only at likely lines.
+func Passwords(text string) (matches []Match) {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if len(line) < 2000 && (strings.Contains(line, "ass") || strings.Contains(line, "ASS") || strings.Contains(line, "SECRET") ||
+			strings.Contains(line, "PWD") || strings.Contains(line, " -u") || strings.Contains(line, "--user") || strings.Contains(line, "mysql")) {
+			for _, found := range passwordPlaces().FindAllStringSubmatchIndex(line, -1) {
+				value := line[found[2]:found[3]]
+				has := func(class func(rune) bool) bool { return strings.ContainsFunc(value, class) }
+				// A name in code has no digits; a sample says what it is.
+				if has(unicode.IsDigit) && !strings.ContainsAny(value, "([") {
+					isStrong := len(value) >= 12 && has(unicode.IsUpper) && has(unicode.IsLower) && !strings.Contains(strings.ToLower(value), "pass")
+					matches = append(matches, Match{offset + found[2], offset + found[3], "a password", !isStrong || !looksRandom(value)})
+				}
+			}
+		}
+		offset += len(line)
+	}
+	return matches
+}
