@@ -94,7 +94,8 @@ func (c *Catalog) ExportMarketplace(ctx context.Context, folder, name string) ([
 			plugins = append(plugins, plugin)
 		}
 	}
-	manifest, _ := json.MarshalIndent(map[string]any{"name": name, "owner": map[string]string{"name": name}, "plugins": plugins}, "", "  ")
+	manifest, _ := json.MarshalIndent(map[string]any{"name": name, "description": "Packages admitted with Skillmoat",
+		"owner": map[string]string{"name": name}, "plugins": plugins}, "", "  ")
 	if err := errors.Join(places.WriteFile(filepath.Join(staging, ".claude-plugin", "marketplace.json"), append(manifest, '\n'), 0o644),
 		places.WriteFile(filepath.Join(staging, exportMark), nil, 0o644)); err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ var agentConfigWrite = Check{
 	Worst: Critical,
 	Risk:  overPrivileged,
 	Explanation: "The package writes to the agent's settings, instruction files or folders of skills, which changes later " +
-		"sessions. It is blocked when the change removes the agent's limits, and is for review when it happens by itself " +
+		"conversations. It is blocked when the change removes the agent's limits, and is for review when it happens by itself " +
 		"or out of sight. Otherwise it is a note.",
 	Advice: "Make such changes yourself, after reading them.",
 	effect: func(e effect.Effect, p Subject) Finding {

@@ -103,9 +103,11 @@ func (h *hearing) gate(ctx context.Context, l located) error {
 			return err
 		}
 		loaded.Capabilities = result.Capabilities
+		// Reading a file of a package that the user has let in is no new load.
+		isLetIn := h.action == readFile && slices.ContainsFunc(h.memory.known, func(f fact) bool { return f.Digest == loaded.Digest })
 		if result.Verdict == policy.Block {
 			h.object(deny, "blocked", `%s is blocked: it %s. See "skillmoat scan %s".`, name, result.Why, h.shown(l.path))
-		} else if isLoaded := slices.ContainsFunc(h.memory.known, func(f fact) bool { return f.Digest == loaded.Digest }); result.Verdict == policy.Review && !isLoaded || result.Verdict == policy.Review && h.action != readFile {
+		} else if result.Verdict == policy.Review && !isLetIn {
 			h.object(ask, "unapproved", `%s needs review: it %s. To approve it, run "skillmoat add %s" and "skillmoat approve" in your catalog, then "skillmoat install".`,
 				name, result.Why, h.shown(l.path))
 		}
