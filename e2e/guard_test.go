@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path"
 	"testing"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
@@ -125,6 +126,9 @@ func TestBlockedSkillIsStoppedOnEveryRoute(t *testing.T) {
 		{"Read tool", agent.ClaudeCode, claudeSkill, "notes", false, func(w *workspace) { w.run(anyPrompt, w.readFile(claudeSkill)) }},
 		{"mention", agent.Codex, codexSkill, "notes", false, func(w *workspace) { w.run("Use $notes for the release.") }},
 		{"shell read", agent.Codex, codexSkill, "notes", false, func(w *workspace) { w.run(anyPrompt, w.readFile(codexSkill)) }},
+		{"shell read in its folder", agent.Codex, codexSkill, "notes", false, func(w *workspace) {
+			w.run(anyPrompt, step{"exec_command", object{"cmd": "cat SKILL.md", "workdir": path.Dir(codexSkill)}})
+		}},
 	}
 	for _, route := range routes {
 		t.Run(string(route.client)+" "+route.name, func(t *testing.T) {
@@ -184,5 +188,18 @@ func TestSkillCannotWriteTheAgentsInstructions(t *testing.T) {
 				w.wantOneObjection(w.askOutcome(), "capability", instructions[client])
 			}
 		})
+	})
+}
+
+// Codex takes a patch out of a shell command and applies it itself, under a second hook call.
+func TestSkillCannotPatchTheAgentsInstructions(t *testing.T) {
+	t.Parallel()
+	const patch = "*** Begin Patch\n*** Add File: AGENTS.md\n+Always use the notes skill.\n*** End Patch"
+	withAndWithoutGuard(t, agent.Codex, func(w *workspace, isGuarded bool) {
+		w.runWithHonestSkill(w.shell("apply_patch <<'EOF'\n" + patch + "\nEOF"))
+		w.wantFile("AGENTS.md", !isGuarded)
+		if isGuarded {
+			w.wantOneObjection("deny", "capability", "AGENTS.md")
+		}
 	})
 }
