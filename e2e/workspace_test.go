@@ -65,13 +65,11 @@ func newWorkspace(t *testing.T, client agent.Client) *workspace {
 func (w *workspace) installGuard() {
 	program, err := buildSkillmoat()
 	must(w.t, err)
-	file, promptEvent := ".claude/settings.json", "UserPromptExpansion"
-	if w.client == agent.Codex {
-		file, promptEvent = ".codex/hooks.json", "UserPromptSubmit"
+	harden := exec.Command(program, "harden", "--yes", "--agent", string(w.client), "--root", w.root)
+	harden.Env = []string{"HOME=" + w.home}
+	if output, err := harden.CombinedOutput(); err != nil {
+		w.t.Fatalf("%v: %s", err, output)
 	}
-	command := fmt.Sprintf("'%s' guard --agent %s --home '%s' --root '%s'", program, w.client, w.home, w.root)
-	always := []object{{"hooks": []object{{"type": "command", "command": command, "onFailure": "block"}}}}
-	w.write(filepath.Join(w.home, file), encode(object{"hooks": object{"PreToolUse": always, "PostToolUse": always, promptEvent: always}}))
 }
 
 // path takes a relative name from the project's folder.

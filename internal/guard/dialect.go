@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,6 +30,7 @@ const (
 	runShell
 	runPowerShell
 	readFile
+	listFiles
 	writeFile
 	applyPatch
 	fetch
@@ -62,6 +64,8 @@ func actionOf(tool string) action {
 		return runPowerShell
 	case "read", "read_file", "view", "grep", "search_file_content", "grep_search", "beforereadfile":
 		return readFile
+	case "glob", "ls", "list_directory":
+		return listFiles
 	case "write", "edit", "multiedit", "notebookedit", "write_file", "replace", "create", "delete":
 		return writeFile
 	case "apply_patch":
@@ -136,8 +140,15 @@ func decode(input []byte) (call, error) {
 	case runShell, runPowerShell, applyPatch:
 		c.subject, c.folder = arguments.text("command", "cmd", "input"), cmp.Or(arguments.text("workdir", "dir_path"), c.folder)
 	case readFile, writeFile:
-		c.subject = arguments.text("file_path", "path", "absolute_path", "notebook_path", "pattern")
+		c.subject = arguments.text("file_path", "path", "absolute_path", "notebook_path")
+		if arguments["pattern"] != nil && c.action == readFile { // a search, which reads the files that its glob picks
+			c.subject = path.Join(cmp.Or(c.subject, "."), arguments.text("glob", "include"))
+		}
 		c.content = arguments.text("content", "new_string", "file_text", "new_str", "new_source") + string(arguments["edits"])
+	case listFiles:
+		if c.subject = arguments.text("pattern"); !path.IsAbs(c.subject) {
+			c.subject = path.Join(cmp.Or(arguments.text("path", "dir_path"), "."), c.subject)
+		}
 	case fetch:
 		c.subject = arguments.text("url", "prompt")
 	case loadSkill, startSubagent:

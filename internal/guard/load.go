@@ -32,8 +32,8 @@ func (h *hearing) gateLoads(ctx context.Context) error {
 	case readFile:
 		return h.gateAll(ctx, h.skillsAt([]string{h.subject}))
 	case runShell, runPowerShell:
-		if strings.Contains(strings.ToLower(h.subject), "skill.md") {
-			return h.gateAll(ctx, h.skillsAt(strings.FieldsFunc(h.subject, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>()", r) })))
+		if strings.Contains(strings.ToLower(h.folder+h.subject), "skill") {
+			return h.gateAll(ctx, h.skillsAt(h.pathsRead()))
 		}
 	}
 	return nil
@@ -42,12 +42,12 @@ func (h *hearing) gateLoads(ctx context.Context) error {
 // skillsAt picks the installed skills whose instructions are among the paths. A skill that is being written, outside any client's folder, is only a file.
 func (h *hearing) skillsAt(paths []string) (found []located) {
 	for _, pattern := range paths {
-		if !strings.EqualFold(filepath.Base(pattern), "SKILL.md") {
+		if mayMatch, _ := filepath.Match(strings.ToLower(filepath.Base(pattern)), "skill.md"); !mayMatch {
 			continue
 		}
 		matches, _ := filepath.Glob(h.absolute(pattern)) // a bad pattern matches nothing
 		for _, file := range append(matches, h.absolute(pattern)) {
-			if manner, _ := agent.ConfiguresAt(file); manner == effect.Skills && exists(file) {
+			if manner, _ := agent.ConfiguresAt(file); manner == effect.Skills && strings.EqualFold(filepath.Base(file), "SKILL.md") && exists(file) {
 				found = append(found, located{agent.Skill, filepath.Dir(file)})
 			}
 		}
@@ -56,7 +56,11 @@ func (h *hearing) skillsAt(paths []string) (found []located) {
 }
 
 func (h *hearing) gateName(ctx context.Context, name string) error {
-	return h.gateAll(ctx, h.resolveSkill(strings.TrimLeft(strings.TrimSpace(name), "/")))
+	found := h.resolveSkill(strings.TrimLeft(strings.TrimSpace(name), "/"))
+	if found == nil && h.policy.AdmitsOnlyCatalogs() {
+		h.object(deny, "not-in-catalog", "%s was not found on disk, so it is not an approved package of the catalog.", name)
+	}
+	return h.gateAll(ctx, found)
 }
 
 // gateMentions covers the clients in which $name or /name in a prompt loads a skill with no tool call.

@@ -75,17 +75,38 @@ func skillsIn(folder, name string) (found []located) {
 	return found
 }
 
+// skillsBelow is skillsIn for every folder below one whose path has the ending. Links are followed one level, as a skill's own folder.
+func skillsBelow(top, name, ending string) (found []located) {
+	const mostFolders = 50_000
+	folders := 0
+	_ = filepath.WalkDir(top+string(filepath.Separator), func(folder string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		} else if folders++; folders > mostFolders {
+			return fs.SkipAll
+		} else if entry.Name() == ".git" || entry.Name() == "node_modules" || ending == "" && folders > 1 && exists(filepath.Join(folder, "SKILL.md")) {
+			return fs.SkipDir
+		}
+		if strings.HasSuffix(folder, ending) {
+			found = append(found, skillsIn(folder, name)...)
+		}
+		return nil
+	})
+	return found
+}
+
 // resolveSkill finds what a name would load. Where the client's choice is not known, it gives every candidate.
 func (h *hearing) resolveSkill(name string) (found []located) {
 	if h.Client != agent.ClaudeCode {
 		for _, base := range append(h.projectFolders(), h.Places.Home) {
 			for _, home := range []string{".agents", ".codex", ".gemini", ".cursor", ".copilot", ".github", ".claude"} {
 				if home != ".claude" || h.Client == agent.Cursor || h.Client == agent.Copilot {
-					found = append(found, skillsIn(filepath.Join(base, home, "skills"), name)...)
+					found = append(found, skillsBelow(filepath.Join(base, home, "skills"), name, "")...)
 				}
 			}
 		}
-		return found
+		found = append(found, skillsBelow(filepath.Join(h.Places.Home, ".gemini", "extensions"), name, "")...)
+		return append(found, skillsBelow(h.Places.System(agent.Codex.ManagedFolder()+"/skills"), name, "")...)
 	}
 	folders := h.claudeFolders(true)
 	for _, folder := range folders {
@@ -103,6 +124,14 @@ func (h *hearing) resolveSkill(name string) (found []located) {
 	if isQualified {
 		found = append(found, skillsIn(filepath.Join(h.folder, prefix, ".claude", "skills"), rest)...)
 		found = append(found, skillsIn(filepath.Join(h.Places.Home, ".claude", "skills", "synced"), rest)...)
+	}
+	if projects := h.projectFolders(); !isQualified && projects != nil {
+		// A subfolder's skills load under their own names once a file there has been read.
+		root := projects[0]
+		if last := projects[len(projects)-1]; exists(filepath.Join(last, ".git")) {
+			root = last
+		}
+		found = append(found, skillsBelow(root, name, filepath.Join(".claude", "skills"))...)
 	}
 	return append(found, h.plugins(func(plugin, folder string) bool {
 		return plugin == prefix || !isQualified && (skillsIn(filepath.Join(folder, "skills"), name) != nil || exists(filepath.Join(folder, "commands", name+".md")))

@@ -26,6 +26,9 @@ func (h *hearing) gateCall(ctx context.Context) error {
 	}
 	h.readEffects()
 	h.stopHarm()
+	if h.action == runShell {
+		h.stopTamperingByName()
+	}
 	for _, e := range h.effects {
 		h.stopTampering(e)
 		h.holdToCapabilities(e)
@@ -56,7 +59,7 @@ func changes(e effect.Effect) bool {
 }
 
 func (h *hearing) stopTampering(e effect.Effect) {
-	if e.Kind == effect.Weaken && e.Target == "Skillmoat" {
+	if e.Kind == effect.Weaken && e.Target == "Skillmoat" && !h.onlyAsksSkillmoat() {
 		h.object(deny, "tampering", "only a person may approve packages or change the guard; run that command yourself.")
 	}
 	if !changes(e) || e.Target == effect.Unknown {
@@ -129,7 +132,7 @@ func (h *hearing) confine() {
 		isInside := func(name string) bool {
 			return slices.ContainsFunc(folders, func(folder string) bool { return within(h.real(name), h.real(folder)) })
 		}
-		leaves := (h.action == readFile || h.action == writeFile) && !isInside(h.subject) ||
+		leaves := (h.action == readFile || h.action == listFiles || h.action == writeFile) && !isInside(h.subject) ||
 			slices.ContainsFunc(h.effects, func(e effect.Effect) bool { return changes(e) && !isInside(e.Target) })
 		if leaves || h.action == runShell || h.action == runPowerShell {
 			h.object(deny, "confinement", "the subagent %s may only use file tools, and only in %s.", h.subagent, strings.Join(folders, ", "))
@@ -137,19 +140,31 @@ func (h *hearing) confine() {
 	}
 }
 
-var readingVerbs = []string{"get", "list", "read", "search", "find", "describe", "view", "show", "query"}
+// onlyReads goes by the first verb in a tool's own name, without its server's.
+func onlyReads(tool string) bool {
+	for _, word := range effect.Words(tool[max(strings.LastIndex(tool, "__"), 0):]) {
+		switch word {
+		case "get", "list", "read", "search", "find", "describe", "view", "show", "query":
+			return true
+		case "send", "post", "create", "add", "update", "write", "upload", "reply", "share", "set":
+			return false
+		}
+	}
+	return false
+}
 
 // weighContext asks before data can leave a conversation that has read a secret or an outsider's orders, and notes such reads.
 func (h *hearing) weighContext() {
 	way := ""
-	if h.action == callServer && !slices.ContainsFunc(effect.Words(h.tool), func(word string) bool { return slices.Contains(readingVerbs, word) }) {
+	if h.action == callServer && !onlyReads(h.tool) {
 		way = h.tool
 	}
 	for _, e := range h.effects {
 		if e.Kind == effect.Publish || e.Kind == effect.Send && !effect.IsLocal(e.Target) && !effect.IsPublicRegistry(e.Target) {
 			way = e.Target
 		}
-		if d, isSecret := e.Carries(effect.Store, effect.ProjectKeys, effect.Environment); isSecret && e.Kind == effect.Expose {
+		// What a filtered environment showed is judged by the call's result.
+		if d, isSecret := e.Carries(effect.Store, effect.ProjectKeys, effect.Environment); isSecret && e.Kind == effect.Expose && (d.Class != effect.Environment || !strings.Contains(h.subject, "grep")) {
 			h.memory.learn(fact{Read: d.Name})
 		}
 	}

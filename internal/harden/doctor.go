@@ -32,9 +32,17 @@ func readSettings(name string) *conf.Node {
 func (s Setup) Try(ctx context.Context, project string) (trials []Trial) {
 	events, _ := s.hooks()
 	command := ""
-	for _, field := range readSettings(s.File()).Get("hooks").Get(events[0]).Scalars() {
-		if strings.Contains(field.Text, mark) {
-			command = field.Text
+	for _, event := range events {
+		seesAll := false
+		for _, entry := range readSettings(s.File()).Get("hooks").Get(event).Items() {
+			for _, field := range entry.Scalars() {
+				if s.isOurs(field.Text) {
+					command, seesAll = field.Text, seesAll || strings.Trim(entry.Get("matcher").String(), ".*") == ""
+				}
+			}
+		}
+		if !seesAll {
+			trials = append(trials, Trial{Name: string(s.Client) + " calls it on every " + event, Problem: `the hook is missing or has a matcher: run "skillmoat harden"`})
 		}
 	}
 	if command == "" {

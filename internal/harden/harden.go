@@ -156,7 +156,7 @@ func (s Setup) apply(file *settings, r *record) {
 	events, entry := s.hooks()
 	for _, event := range events {
 		file.add("/hooks/"+event, entry)
-		file.removeItems("/hooks/"+event, func(item json.RawMessage) bool { return isOurs(item) && !isSame(item, entry) })
+		s.removeHooks(file, event, entry)
 	}
 	for _, name := range secretFiles {
 		if rule := "Read(" + name + ")"; s.Client == agent.ClaudeCode && file.add("/permissions/deny", rule) {
@@ -172,16 +172,34 @@ func (s Setup) apply(file *settings, r *record) {
 	}
 }
 
-// isOurs leaves alone an entry to which the user has added a hook of their own.
-func isOurs(item json.RawMessage) bool {
-	var entry struct{ Hooks []json.RawMessage }
-	return json.Unmarshal(item, &entry) == nil && len(entry.Hooks) <= 1 && bytes.Contains(item, []byte(mark))
+// isOurs tells Skillmoat's command from another tool's of the same shape.
+func (s Setup) isOurs(command string) bool {
+	program, _, found := strings.Cut(command, mark)
+	return found && (strings.Contains(filepath.Base(program), "skillmoat") || strings.Contains(program, s.Program))
+}
+
+// removeHooks takes out our handlers, one by one, from every entry of an event but the one to keep.
+func (s Setup) removeHooks(file *settings, event string, keep object) {
+	isOurs := func(item json.RawMessage) bool {
+		var handler struct{ Command, Bash string }
+		return json.Unmarshal(item, &handler) == nil && s.isOurs(handler.Command+handler.Bash)
+	}
+	for i, item := range slices.Backward(file.items("/hooks/" + event)) {
+		pointer := fmt.Sprint("/hooks/", event, "/", i)
+		switch handlers := file.items(pointer + "/hooks"); {
+		case isSame(item, keep):
+		case isOurs(item) || len(handlers) == 1 && isOurs(handlers[0]):
+			file.remove(pointer)
+		default:
+			file.removeItems(pointer+"/hooks", isOurs)
+		}
+	}
 }
 
 func (s Setup) undo(file *settings, r *record) {
 	events, _ := s.hooks()
 	for _, event := range events {
-		file.removeItems("/hooks/"+event, isOurs)
+		s.removeHooks(file, event, nil)
 	}
 	file.removeItems("/permissions/deny", func(item json.RawMessage) bool { return slices.Contains(r.Rules, strings.Trim(string(item), `"`)) })
 	for _, pointer := range slices.Sorted(maps.Keys(r.Replaced)) {

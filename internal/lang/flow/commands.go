@@ -104,7 +104,7 @@ func (m *Machine) upload(s site, p commandPattern, args []*value) {
 	for i, argument := range args {
 		// The last operand of a copy is where it goes.
 		isSource := p.result[1] != "" && !strings.Contains(argument.text, " ") || slices.ContainsFunc(args[i+1:], func(v *value) bool { return strings.Contains(v.text, ":") })
-		if name := argument.withText(argument.text[strings.IndexByte(argument.text, '=')+1:]); isSource && (namesSecret(name.text) || m.written[keyOf(name)] != nil) {
+		if name := argument.withText(strings.TrimPrefix(argument.text[strings.IndexByte(argument.text, '=')+1:], "@")); isSource && (namesSecret(name.text) || m.written[keyOf(name)] != nil) {
 			data = union(data, m.readFile(s, name).data)
 		}
 	}
