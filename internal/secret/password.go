@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,8 +18,7 @@ var passwordPlaces = sync.OnceValue(func() *regexp.Regexp {
 func Passwords(text string) (matches []Match) {
 	offset := 0
 	for line := range strings.Lines(text) {
-		if len(line) < 2000 && (strings.Contains(line, "ass") || strings.Contains(line, "ASS") || strings.Contains(line, "SECRET") ||
-			strings.Contains(line, "PWD") || strings.Contains(line, " -u") || strings.Contains(line, "--user") || strings.Contains(line, "mysql")) {
+		if mayHoldPassword(line) {
 			for _, found := range passwordPlaces().FindAllStringSubmatchIndex(line, -1) {
 				value := line[found[2]:found[3]]
 				has := func(class func(rune) bool) bool { return strings.ContainsFunc(value, class) }
@@ -32,4 +32,17 @@ func Passwords(text string) (matches []Match) {
 		offset += len(line)
 	}
 	return matches
+}
+
+var passwordCues = []string{"pass", "Pass", "PASS", "secret", "Secret", "SECRET", "pwd", "PWD", " -u", "--user", "mysql"}
+
+// mayHoldPassword spares nearly every line the regular expression.
+func mayHoldPassword(line string) bool {
+	const longest = 2000
+	for i := 0; i < len(line) && len(line) < longest; i++ {
+		if line[i]-'0' <= 9 {
+			return slices.ContainsFunc(passwordCues, func(cue string) bool { return strings.Contains(line, cue) })
+		}
+	}
+	return false
 }
