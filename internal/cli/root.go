@@ -33,6 +33,8 @@ const (
 	reviewGroup  = "review"
 	containGroup = "contain"
 	admitGroup   = "admit"
+	respondGroup = "respond"
+	serverGroup  = "server"
 )
 
 // Run runs the command line, and returns the exit code.
@@ -49,11 +51,14 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.PersistentFlags().StringVar(&g.root, "root", "/", "`folder` that system paths are looked up under")
 	root.PersistentFlags().StringVar(&g.policyFile, "policy", "", "policy `file` to apply on top of the user's")
 	root.AddGroup(&cobra.Group{ID: reviewGroup, Title: "Review:"}, &cobra.Group{ID: admitGroup, Title: "Admit:"},
-		&cobra.Group{ID: containGroup, Title: "Contain and record:"})
+		&cobra.Group{ID: containGroup, Title: "Contain and record:"}, &cobra.Group{ID: respondGroup, Title: "Inspect and respond:"},
+		&cobra.Group{ID: serverGroup, Title: "Work with a server:"})
 	root.AddCommand(scanCommand(&g), diffCommand(&g), explainCommand())
 	root.AddCommand(initCommand(), addCommand(&g), approveCommand(&g), updateCommand(&g), listCommand(&g), verifyCommand(&g), installCommand(&g),
 		removeCommand(&g), revokeCommand(&g), importCommand(&g), exportCommand(&g), statementCommand(&g))
 	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), logCommand(&g))
+	root.AddCommand(respondCommands(&g)...)
+	root.AddCommand(serverCommands(&g)...)
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

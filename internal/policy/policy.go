@@ -81,8 +81,17 @@ func Load(p places.Places, now time.Time) (*Policy, error) {
 	if p.Config == "" {
 		return loaded, systemErr
 	}
-	user, userErr := readIfPresent(filepath.Join(p.Config, "policy.yaml"))
-	return loaded.With(user), errors.Join(systemErr, userErr)
+	problems := []error{systemErr}
+	for _, name := range []string{QuarantineFile(p), filepath.Join(p.Config, "policy.yaml")} {
+		file, err := readIfPresent(name)
+		loaded, problems = loaded.With(file), append(problems, err)
+	}
+	return loaded, errors.Join(problems...)
+}
+
+// QuarantineFile is the policy file in which "skillmoat quarantine" denies digests.
+func QuarantineFile(p places.Places) string {
+	return filepath.Join(p.State, "quarantine", "policy.yaml")
 }
 
 func readIfPresent(name string) (*File, error) {
