@@ -8,7 +8,6 @@ import (
 	"io"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
@@ -29,11 +28,6 @@ const (
 )
 
 var errTooMuchText = fmt.Sprintf("over the limit of %d MiB of text and syntax in a package", MaxText>>20)
-
-// Files are read into buffers that are used again, since many turn out to be pictures or to be known already.
-const bufferSize = 256 << 10
-
-var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // inArchive joins an archive's path to a member's.
 const inArchive = "!/"
@@ -109,7 +103,6 @@ func (a *analysis) include(name string, kind agent.Kind) *file {
 func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, kind agent.Kind) bundle.Member {
 	f := &file{path: prefix + entry.Path}
 	member := bundle.Member{Entry: entry}
-	var content []byte
 	var err error
 	switch {
 	case entry.Type == source.Link:
@@ -119,16 +112,12 @@ func (a *analysis) load(tree *source.Tree, entry source.Entry, prefix string, ki
 	case entry.Size > min(sizeLimit(entry.Path), a.textLeft):
 		member.Sum, err = a.skim(tree, entry, f.path)
 	default:
-		buffer := buffers.Get().(*[bufferSize]byte)
-		defer buffers.Put(buffer)
-		if content, err = tree.ReadInto(buffer[:], entry); err == nil {
-			member.Sum = bundle.Sum(content)
-			exact := member.Sum
-			if bytes.IndexByte(content, '\r') >= 0 {
-				exact = sha256.Sum256(content)
+		err = tree.WithContent(entry, func(content []byte, exact [sha256.Size]byte) {
+			if member.Sum = exact; bundle.IsConverted(content) {
+				member.Sum = bundle.Sum(content)
 			}
 			a.understand(f, content, exact, kind)
-		}
+		})
 	}
 	if err != nil {
 		member.Entry.Type = source.Unreadable
@@ -187,7 +176,7 @@ func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, ki
 		text := reveal.Decode(content)
 		role := roleOf(f.path, kind, text)
 		f.reading = a.cache.reading(sum, role, func() *reading {
-			if len(content) < bufferSize {
+			if len(content) < source.LentSize {
 				text = strings.Clone(text)
 			}
 			return read(text, role)

@@ -31,7 +31,7 @@ func (a *analysis) lookup(name string) (source.Entry, bool) {
 // Lookup reports whether the package has, or may refer to, exactly this file or folder.
 func (a *analysis) Lookup(name string) bool {
 	if folder, isFolder := strings.CutSuffix(name, "/"); isFolder {
-		return len(a.tree.Under(folder)) > 0 || a.packedFolders[folder]
+		return a.tree.HasFolder(folder) || a.packedFolders[folder]
 	}
 	if a.files[name] != nil {
 		return true

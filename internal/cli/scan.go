@@ -35,6 +35,7 @@ func scanCommand(g *globals) *cobra.Command {
 	modelURL := command.Flags().String("judge-url", "", "base `URL` of the model's API, for a gateway or a local server")
 	baseline := command.Flags().String("baseline", "", "report only findings that this JSON `report` lacks")
 	since := command.Flags().String("since", "", "report only findings that are new since this git `revision`")
+	noCache := command.Flags().Bool("no-cache", false, "analyse every package afresh, and keep no result")
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		if len(arguments) == 0 {
 			return errors.New(`name a folder, file, archive or git URL to scan, such as "skillmoat scan ."`)
@@ -54,6 +55,9 @@ func scanCommand(g *globals) *cobra.Command {
 		}
 		if err != nil {
 			return err
+		}
+		if p, err := places.OfUser(g.root); err == nil && !*noCache {
+			scanner.Cache = scan.NewCache(p)
 		}
 		if *model != "" || *modelURL != "" {
 			second, err := newJudge(g, *model, *modelURL)

@@ -77,8 +77,8 @@ type Line struct {
 	Number int    `json:"line"`
 	Text   string `json:"text"`
 	// From and To bound the bytes of Text that belong to the place.
-	From int `json:"-"`
-	To   int `json:"-"`
+	From int `json:"-" cbor:"from"`
+	To   int `json:"-" cbor:"to"`
 }
 
 // Step is a place on the way that data took.

@@ -31,8 +31,10 @@ type Scanner struct {
 	IsPackage agent.Kind
 	// SecondReader may add opinions to a package's facts.
 	SecondReader func(context.Context, *analyze.Facts)
-	cache        analyze.Cache
-	known        map[knownKey]bool
+	// Cache, if set, spares the analysis of unchanged packages. It is not used with KeepsFiles or a SecondReader.
+	Cache    *Cache
+	readings analyze.Cache
+	known    map[knownKey]bool
 }
 
 func (s *Scanner) policy() *policy.Policy {
@@ -56,13 +58,14 @@ const bytesAtOnce = 24 << 20
 func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
 	sources := make([]*openSource, len(arguments))
 	jobs := make(chan job)
+	memory := s.memory()
 	room := semaphore.NewWeighted(bytesAtOnce)
 	var next atomic.Int64
 	var openers, workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(arguments)) {
 		openers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(arguments); i = int(next.Add(1)) - 1 {
-				sources[i] = open(ctx, s, arguments[i])
+				sources[i] = open(ctx, s, memory, arguments[i])
 				s.Progress.Found.Add(int64(len(sources[i].found)))
 				for index := range len(sources[i].found) {
 					jobs <- job{sources[i], index}
@@ -75,7 +78,8 @@ func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
 			for j := range jobs {
 				weight := weightOf(j.found[j.index])
 				_ = room.Acquire(context.WithoutCancel(ctx), weight) // it fails only when cancelled
-				j.finish(j.index, s.analyze(ctx, j.tree, j.found[j.index]))
+				p := j.found[j.index]
+				j.finish(j.index, j.memory.outcome(j.tree, p, func(tree *source.Tree) outcome { return s.analyze(ctx, tree, p) }))
 				room.Release(weight)
 				s.Progress.Done.Add(1)
 			}
@@ -98,13 +102,21 @@ func weightOf(p *bundle.Package) int64 {
 // outcome is a judged package that still lacks what its nested packages add.
 type outcome struct {
 	*Package
-	members []bundle.Member
+	members []member
+	// isCutShort is set if something other than the package stopped the analysis.
+	isCutShort bool
+}
+
+// member is a file as it goes into a digest.
+type member struct {
+	_            struct{} `cbor:",toarray"`
+	Path, Record string
 }
 
 func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Package) (o outcome) {
 	unread := func(reason string) outcome {
 		facts := &analyze.Facts{Kind: p.Kind, Name: tree.Name, Unread: []analyze.Unread{{File: p.Path, Reason: reason}}}
-		return outcome{Package: s.assess(facts, p.Folder())}
+		return outcome{Package: s.assess(facts, p.Folder()), isCutShort: true}
 	}
 	if ctx.Err() != nil {
 		return unread("the scan was interrupted")
@@ -115,11 +127,15 @@ func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Pack
 			o = unread(fmt.Sprintf("the analysis failed: %v", fault))
 		}
 	}()
-	facts := analyze.Package(tree, p, &s.cache)
+	facts := analyze.Package(tree, p, &s.readings)
 	if s.SecondReader != nil {
 		s.SecondReader(ctx, facts)
 	}
-	return outcome{s.assess(facts, p.Folder()), facts.Members}
+	o.Package, o.members = s.assess(facts, p.Folder()), make([]member, len(facts.Members))
+	for i, m := range facts.Members {
+		o.members[i] = member{Path: m.Entry.Path, Record: m.Record()}
+	}
+	return o
 }
 
 func gather(sources []*openSource) *Result {

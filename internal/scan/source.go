@@ -16,6 +16,7 @@ import (
 // openSource is one argument while its packages are being analysed.
 type openSource struct {
 	scanner  *Scanner
+	memory   *memory
 	argument string
 	err      error
 	tree     *source.Tree
@@ -24,8 +25,11 @@ type openSource struct {
 	finished atomic.Int64
 }
 
-func open(ctx context.Context, scanner *Scanner, argument string) *openSource {
+func open(ctx context.Context, scanner *Scanner, memory *memory, argument string) *openSource {
 	s := &openSource{scanner: scanner, argument: source.WithoutCredentials(argument)}
+	if memory != nil && !memory.liesIn(argument) {
+		s.memory = memory
+	}
 	if s.tree, s.err = source.Open(ctx, argument); s.err == nil {
 		s.found = bundle.FindAs(s.tree, scanner.IsPackage)
 		s.outcomes = make([]outcome, len(s.found))
@@ -53,7 +57,7 @@ func (s *openSource) finish(index int, o outcome) {
 }
 
 // complete adds a package's nested ones to it, and returns the members of them all.
-func (s *openSource) complete(p *bundle.Package, outcomes map[*bundle.Package]*outcome) []bundle.Member {
+func (s *openSource) complete(p *bundle.Package, outcomes map[*bundle.Package]*outcome) []member {
 	o := outcomes[p]
 	members := o.members
 	o.members = nil
@@ -66,7 +70,7 @@ func (s *openSource) complete(p *bundle.Package, outcomes map[*bundle.Package]*o
 	o.Capabilities = slices.Clone(effect.SortCapabilities(o.Capabilities))
 	records := make(bundle.Records, len(members))
 	for _, member := range members {
-		records[relative(p.Folder(), member.Entry.Path)] = member.Record()
+		records[relative(p.Folder(), member.Path)] = member.Record
 	}
 	o.Digest, o.Path, o.Folder = records.Digest(), s.shownPath(p.Path), s.shownPath(p.Folder())
 	if s.scanner.KeepsFiles {

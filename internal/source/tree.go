@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 )
 
 // Limits on a tree.
@@ -66,8 +68,9 @@ type Tree struct {
 
 	open func(Entry) (io.ReadCloser, error)
 	// beyond finds a file under the root but outside Scope.
-	beyond func(string) (Entry, bool)
-	close  func() error
+	beyond  func(string) (Entry, bool)
+	close   func() error
+	watcher *watcher
 }
 
 // Open reads the listing of a path or git URL.
@@ -97,13 +100,47 @@ func (t *Tree) Close() error {
 }
 
 // Read opens a file of the tree.
-func (t *Tree) Read(entry Entry) (io.ReadCloser, error) { return t.open(entry) }
+func (t *Tree) Read(entry Entry) (io.ReadCloser, error) {
+	file, err := t.open(entry)
+	if err != nil {
+		t.watcher.noteContent(askStream, entry.Path, nil, err)
+	} else if t.watcher != nil {
+		file = &watchedStream{ReadCloser: file, watcher: t.watcher, name: entry.Path, sum: sha256.New()}
+	}
+	return file, err
+}
 
 // ReadAll returns a file's content. Callers bound Entry.Size first.
 func (t *Tree) ReadAll(entry Entry) ([]byte, error) { return t.ReadInto(nil, entry) }
 
 // ReadInto is ReadAll into a buffer, if that is large enough.
 func (t *Tree) ReadInto(buffer []byte, entry Entry) ([]byte, error) {
+	content, err := t.readInto(buffer, entry)
+	if t.watcher != nil {
+		sum := sha256.Sum256(content)
+		t.watcher.noteContent(askContent, entry.Path, sum[:], err)
+	}
+	return content, err
+}
+
+// LentSize is the size below which WithContent reads into a buffer that is used again.
+const LentSize = 256 << 10
+
+var buffers = sync.Pool{New: func() any { return new([LentSize]byte) }}
+
+// WithContent lends a file's content, with its hash, to a function. Many files turn out to be pictures or to be known already.
+func (t *Tree) WithContent(entry Entry, use func(content []byte, sum [sha256.Size]byte)) error {
+	buffer := buffers.Get().(*[LentSize]byte)
+	defer buffers.Put(buffer)
+	content, err := t.readInto(buffer[:], entry)
+	sum := sha256.Sum256(content)
+	if t.watcher.noteContent(askContent, entry.Path, sum[:], err); err == nil {
+		use(content, sum)
+	}
+	return err
+}
+
+func (t *Tree) readInto(buffer []byte, entry Entry) ([]byte, error) {
 	file, err := t.open(entry)
 	if err != nil {
 		return nil, err
@@ -121,23 +158,33 @@ func (t *Tree) ReadInto(buffer []byte, entry Entry) ([]byte, error) {
 }
 
 // Lookup finds an entry within Scope.
-func (t *Tree) Lookup(name string) (Entry, bool) {
+func (t *Tree) Lookup(name string) (entry Entry, found bool) {
 	i, found := slices.BinarySearchFunc(t.Entries, name, func(e Entry, name string) int { return strings.Compare(e.Path, name) })
-	if !found {
-		return Entry{}, false
+	if found {
+		entry = t.Entries[i]
 	}
-	return t.Entries[i], true
+	t.watcher.noteListing(askEntry, name, entry, found)
+	return entry, found
 }
 
 // LookupBeyond finds an entry anywhere under the root.
 func (t *Tree) LookupBeyond(name string) (Entry, bool) {
-	if entry, found := t.Lookup(name); found || t.beyond == nil || Within(name, t.Scope) {
-		return entry, found
+	entry, found := t.Lookup(name)
+	if !found && t.beyond != nil && !Within(name, t.Scope) {
+		entry, found = t.beyond(name)
 	}
-	return t.beyond(name)
+	t.watcher.noteListing(askBeyond, name, entry, found)
+	return entry, found
 }
 
-// Under lists the entries below a folder.
+// HasFolder reports whether any entry lies below a folder.
+func (t *Tree) HasFolder(folder string) bool {
+	found := len(t.Under(folder)) > 0
+	t.watcher.noteListing(askFolder, folder, Entry{}, found)
+	return found
+}
+
+// Under lists the entries below a folder. A Trace does not cover it.
 func (t *Tree) Under(folder string) []Entry {
 	if folder == "." {
 		return t.Entries
