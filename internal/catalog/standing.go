@@ -20,24 +20,43 @@ type Standing struct {
 	Banned       string
 	IsUsable     bool
 	Capabilities []effect.Capability
+	// Catalog is the folder of a catalog that pins the package, and Origin is where that took it from.
+	Catalog string
+	Origin  Origin
 }
 
 // StandingOf looks a package up in the catalogs that the policy names, or else in those that the user has installed from.
 func StandingOf(ctx context.Context, place, state string, machine *policy.Policy) (Standing, error) {
+	s, err := Unconsulted(place)
+	if err == nil {
+		err = Consult(ctx, []*Standing{&s}, state, machine)
+	}
+	return s, err
+}
+
+// Unconsulted gives a package's standing with only its digests filled in.
+func Unconsulted(place string) (Standing, error) {
 	records, err := recordsOf(place, nil)
 	if err != nil {
 		return Standing{}, err
 	}
-	s := Standing{Exact: records.Digest()}
+	exact := records.Digest()
 	maps.DeleteFunc(records, func(name, _ string) bool { return strings.Contains("/"+name, "/__pycache__/") })
-	if s.Digest = records.Digest(); machine.DeniesDigest(s.Digest) || machine.DeniesDigest(s.Exact) {
-		s.Banned = "the policy denies its digest."
+	return Standing{Digest: records.Digest(), Exact: exact}, nil
+}
+
+// Consult completes standings that have their digests. It opens each catalog once.
+func Consult(ctx context.Context, standings []*Standing, state string, machine *policy.Policy) error {
+	for _, s := range standings {
+		if machine.DeniesDigest(s.Digest) || machine.DeniesDigest(s.Exact) {
+			s.Banned = "the policy denies its digest."
+		}
 	}
 	folders := machine.Catalogs()
 	if folders == nil {
 		installed, err := ReadInstalled(state)
 		if err != nil {
-			return s, err
+			return err
 		}
 		for _, owned := range installed.Paths {
 			folders = append(folders, owned.Catalog)
@@ -50,32 +69,41 @@ func StandingOf(ctx context.Context, place, state string, machine *policy.Policy
 		})
 	}
 	for _, folder := range folders {
-		if err := s.consult(ctx, folder, machine); err != nil {
-			return s, err
+		if err := consult(ctx, standings, folder, machine); err != nil {
+			return err
 		}
 	}
-	return s, nil
+	return nil
 }
 
-func (s *Standing) consult(ctx context.Context, folder string, machine *policy.Policy) error {
+func consult(ctx context.Context, standings []*Standing, folder string, machine *policy.Policy) error {
 	c, err := Open(folder, machine)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	for _, digest := range []string{s.Digest, s.Exact} {
-		if revoked := c.Lock.Revocation(digest); revoked != nil {
-			s.Banned = revoked.Reason
-		} else if c.Policy.DeniesDigest(digest) {
-			s.Banned = "the catalog's policy denies its digest."
+	byDigest := map[string][]*Standing{}
+	for _, s := range standings {
+		for _, digest := range slices.Compact([]string{s.Digest, s.Exact}) {
+			byDigest[digest] = append(byDigest[digest], s)
+			if revoked := c.Lock.Revocation(digest); revoked != nil {
+				s.Banned = revoked.Reason
+			} else if c.Policy.DeniesDigest(digest) {
+				s.Banned = "the catalog's policy denies its digest."
+			}
 		}
 	}
 	for _, name := range c.Names() {
-		if entry := c.Lock.Packages[name]; entry.Digest == s.Digest || entry.Digest == s.Exact {
-			status, err := c.status(ctx, name, Checks{})
-			if err != nil {
-				return err
-			} else if status.IsUsable() {
+		entry := c.Lock.Packages[name]
+		if byDigest[entry.Digest] == nil {
+			continue
+		}
+		status, err := c.status(ctx, name, Checks{})
+		if err != nil {
+			return err
+		}
+		for _, s := range byDigest[entry.Digest] {
+			if s.Catalog, s.Origin = folder, entry.Origin; status.IsUsable() {
 				s.IsUsable, s.Capabilities = true, entry.Capabilities
 			}
 		}

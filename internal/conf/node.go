@@ -5,6 +5,8 @@ package conf
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Limits on one document.
@@ -83,4 +85,30 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, child := range n.Children {
 		child.Walk(visit)
 	}
+}
+
+// Canonical spells a value so that layout, comments and the order of keys make no difference.
+func (n *Node) Canonical() string {
+	if n == nil || n.Shape == Scalar {
+		return strconv.Quote(n.String())
+	}
+	var parts []string
+	if n.Shape == List {
+		for _, child := range n.Children {
+			parts = append(parts, child.Canonical())
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	for _, field := range n.Fields() {
+		parts = append(parts, strconv.Quote(field.Key)+":"+field.Canonical())
+	}
+	return "{" + strings.Join(parts, ",") + "}"
+}
+
+// Fields returns the values of a map that count, in the order of their keys.
+func (n *Node) Fields() []*Node {
+	fields := slices.Clone(n.Items())
+	slices.Reverse(fields)
+	slices.SortStableFunc(fields, func(a, b *Node) int { return strings.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(fields, func(a, b *Node) bool { return a.Key == b.Key })
 }
