@@ -97,6 +97,7 @@ var (
 // Builder allocates the nodes of one program and holds it to the limits.
 type Builder struct {
 	slab         []Node
+	kids         []*Node
 	nodes, depth int
 	Fault        error
 }
@@ -110,6 +111,18 @@ func (b *Builder) New(op Op, start, end int, str string, kids ...*Node) *Node {
 	b.slab, b.nodes = b.slab[1:], b.nodes+1
 	*node = Node{op, int32(start), int32(end), str, kids}
 	return node
+}
+
+// Kids makes room for the kids of a node.
+func (b *Builder) Kids(count int) []*Node {
+	if count == 0 {
+		return nil
+	} else if len(b.kids) < count {
+		b.kids = make([]*Node, max(min(b.nodes+8, 1024), count))
+	}
+	kids := b.kids[:count:count]
+	b.kids = b.kids[count:]
+	return kids
 }
 
 // Enter reports whether translation may go one level deeper. Leave must follow if it may.

@@ -6,19 +6,22 @@ import (
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
-	ts "github.com/skillmoat/skillmoat/internal/lang/treesitter"
+	"github.com/skillmoat/skillmoat/internal/lang/syntax"
+	"github.com/skillmoat/skillmoat/internal/lang/treesitter"
 )
 
 // Parse translates JavaScript, TypeScript or JSX. It reads past syntax errors.
-func Parse(source string) *ir.Program {
+func Parse(source string) *ir.Program { return parse(source, parseWellFormed, treesitter.TSX) }
+
+func parse(source string, parsers ...func(*syntax.Tree) error) *ir.Program {
 	t := &translator{}
 	t.Translate = t.node
-	return t.Run(ts.TSX(), ir.JavaScript, source)
+	return t.Run(ir.JavaScript, source, parsers...)
 }
 
-type translator struct{ ts.Translator }
+type translator struct{ syntax.Translator }
 
-func (t *translator) node(n ts.Node) *ir.Node {
+func (t *translator) node(n syntax.Node) *ir.Node {
 	switch n.Kind() {
 	case "identifier", "this", "type_identifier":
 		return t.At(n, ir.Name, n.Text())
@@ -37,7 +40,7 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	case "regex":
 		return t.At(n, ir.Text, ir.Unescape(n.Field("pattern").Text()))
 	case "template_string":
-		return t.At(n, ir.Concat, "", t.All(n)...)
+		return t.template(n)
 	case "member_expression":
 		return t.At(n, ir.Attr, n.Field("property").Text(), t.Of(n.Field("object")))
 	case "subscript_expression":
@@ -47,9 +50,9 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	case "new_expression":
 		return t.call(n, n.Field("constructor"))
 	case "array", "array_pattern":
-		return t.At(n, ir.List, "", t.All(n)...)
+		return t.All(n, ir.List)
 	case "object", "object_pattern":
-		return t.At(n, ir.Dict, "", t.All(n)...)
+		return t.All(n, ir.Dict)
 	case "pair", "pair_pattern":
 		return t.member(n, n.Field("key"), t.Of(n.Field("value")))
 	case "public_field_definition":
@@ -64,7 +67,7 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	case "spread_element", "rest_pattern":
 		return t.At(n, ir.Spread, "", t.Of(n.First()))
 	case "binary_expression":
-		return t.Arithmetic(n, n.Operator())
+		return t.Arithmetic(n)
 	case "unary_expression":
 		return t.unary(n)
 	case "ternary_expression":
@@ -78,7 +81,7 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	return t.statement(n)
 }
 
-func (t *translator) statement(n ts.Node) *ir.Node {
+func (t *translator) statement(n syntax.Node) *ir.Node {
 	switch n.Kind() {
 	case "variable_declarator":
 		return t.At(n, ir.Declare, "", t.Of(n.Field("name")), t.Of(n.Field("value")))
@@ -107,21 +110,21 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 	case "if_statement":
 		return t.At(n, ir.Block, "", t.Of(n.Field("condition")), t.At(n, ir.Maybe, "", t.Of(n.Field("consequence"))), t.Of(n.Field("alternative")))
 	case "while_statement":
-		return t.At(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()), "", t.All(n)...)
+		return t.All(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()))
 	case "else_clause", "catch_clause", "switch_case", "switch_default":
-		return t.At(n, ir.Maybe, "", t.All(n)...)
+		return t.All(n, ir.Maybe)
 	case "for_statement": // the step goes before the body, so that the counter is not taken for its first value
-		return t.At(n, ir.Maybe, "", t.All(n)...)
+		return t.All(n, ir.Maybe)
 	case "import_statement":
 		return t.imports(n)
 	case "export_statement":
 		return t.exports(n)
 	case "program", "statement_block":
-		statements := t.All(n)
-		slices.SortStableFunc(statements, func(a, b *ir.Node) int { return hoisting(a) - hoisting(b) })
-		return t.At(n, ir.Block, "", statements...)
+		block := t.All(n, ir.Block)
+		slices.SortStableFunc(block.Kids, func(a, b *ir.Node) int { return hoisting(a) - hoisting(b) })
+		return block
 	}
-	return t.At(n, ir.Block, "", t.All(n)...)
+	return t.All(n, ir.Block)
 }
 
 // hoisting ranks function declarations first, since they can be called from above.
@@ -135,9 +138,26 @@ func hoisting(statement *ir.Node) int {
 	return 1
 }
 
-func unquote(n ts.Node) string { return ir.Unescape(n.Between(n.Start()+1, n.End()-1)) }
+func unquote(n syntax.Node) string { return ir.Unescape(n.Between(n.Start()+1, n.End()-1)) }
 
-func (t *translator) unary(n ts.Node) *ir.Node {
+func (t *translator) template(n syntax.Node) *ir.Node {
+	parts, from := make([]*ir.Node, 0, 8), n.Start()+1
+	addText := func(end int) {
+		if end > from {
+			parts = append(parts, t.New(ir.Text, from, end, ir.Unescape(n.Between(from, end))))
+		}
+	}
+	for part := range n.Children() {
+		if part.Kind() != "string_fragment" && part.Kind() != "escape_sequence" {
+			addText(part.Start())
+			parts, from = append(parts, t.Of(part)), part.End()
+		}
+	}
+	addText(n.End() - 1)
+	return t.At(n, ir.Concat, "", parts...)
+}
+
+func (t *translator) unary(n syntax.Node) *ir.Node {
 	operand := t.Of(n.Field("argument"))
 	switch {
 	case strings.HasPrefix(n.Text(), "-"):
@@ -148,41 +168,41 @@ func (t *translator) unary(n ts.Node) *ir.Node {
 	return t.At(n, ir.Opaque, "", operand)
 }
 
-func (t *translator) member(n, key ts.Node, value *ir.Node) *ir.Node {
+func (t *translator) member(n, key syntax.Node, value *ir.Node) *ir.Node {
 	if strings.HasSuffix(key.Kind(), "identifier") {
 		return t.At(n, ir.Named, key.Text(), value)
 	}
 	return t.At(n, ir.Named, "", value, t.Of(key))
 }
 
-func (t *translator) call(n, callee ts.Node) *ir.Node {
+func (t *translator) call(n, callee syntax.Node) *ir.Node {
 	arguments := n.Field("arguments")
 	if arguments.Kind() == "template_string" {
 		return t.At(n, ir.Call, "", t.Of(callee), t.Of(arguments))
 	}
-	return t.At(n, ir.Call, "", append([]*ir.Node{t.Of(callee)}, t.All(arguments)...)...)
+	return t.Over(n, ir.Call, arguments, t.Of(callee))
 }
 
-func (t *translator) function(n ts.Node) *ir.Node {
-	parameters := t.All(n.Field("parameters"))
+func (t *translator) function(n syntax.Node) *ir.Node {
+	parameters := t.Over(n, ir.List, n.Field("parameters"))
 	if single := n.Field("parameter"); single.Exists() {
-		parameters = []*ir.Node{t.Of(single)}
+		parameters.Kids = []*ir.Node{t.Of(single)}
 	}
 	body := t.Of(n.Field("body"))
 	if n.Field("body").Kind() != "statement_block" {
 		body = t.At(n, ir.Return, "", body)
 	}
-	return t.At(n, ir.Func, n.Field("name").Text(), t.At(n, ir.List, "", parameters...), body)
+	return t.At(n, ir.Func, n.Field("name").Text(), parameters, body)
 }
 
-func (t *translator) class(n ts.Node) *ir.Node {
+func (t *translator) class(n syntax.Node) *ir.Node {
 	members := []*ir.Node{t.At(n, ir.List, "")}
 	for part := range n.Children() {
 		if part.Kind() == "class_heritage" {
 			members[0].Kids = append(members[0].Kids, t.Of(part.First().Field("value")))
 		}
 	}
-	for _, member := range t.All(n.Field("body")) {
+	for _, member := range t.All(n.Field("body"), ir.Block).Kids {
 		if member.Op != ir.Named {
 			member = t.At(n, ir.Named, "", member)
 		}
@@ -191,14 +211,14 @@ func (t *translator) class(n ts.Node) *ir.Node {
 	return t.At(n, ir.Class, n.Field("name").Text(), members...)
 }
 
-func (t *translator) imports(n ts.Node) *ir.Node {
+func (t *translator) imports(n syntax.Node) *ir.Node {
 	source := n.Field("source")
 	if n.First().Kind() == "import_require_clause" {
 		source = n.First().Field("source")
 	}
 	module := t.At(n, ir.Import, unquote(source))
 	statements := []*ir.Node{module}
-	bind := func(name ts.Node, value *ir.Node) {
+	bind := func(name syntax.Node, value *ir.Node) {
 		statements = append(statements, t.At(n, ir.Declare, "", t.At(name, ir.Name, name.Text()), value))
 	}
 	for clause := range n.First().Children() {
@@ -216,7 +236,7 @@ func (t *translator) imports(n ts.Node) *ir.Node {
 	return t.At(n, ir.Block, "", statements...)
 }
 
-func localName(specifier ts.Node) ts.Node {
+func localName(specifier syntax.Node) syntax.Node {
 	if alias := specifier.Field("alias"); alias.Exists() {
 		return alias
 	}
@@ -224,7 +244,7 @@ func localName(specifier ts.Node) ts.Node {
 }
 
 // exports needs no node for "export const x": a module's variables are all visible to its importers.
-func (t *translator) exports(n ts.Node) *ir.Node {
+func (t *translator) exports(n syntax.Node) *ir.Node {
 	subject := n.Field("declaration")
 	if !subject.Exists() {
 		subject = n.Field("value")

@@ -8,23 +8,26 @@ import (
 	"unicode"
 
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
-	ts "github.com/skillmoat/skillmoat/internal/lang/treesitter"
+	"github.com/skillmoat/skillmoat/internal/lang/syntax"
+	"github.com/skillmoat/skillmoat/internal/lang/treesitter"
 )
 
 // Parse translates Python source. It reads past syntax errors.
-func Parse(source string) *ir.Program {
+func Parse(source string) *ir.Program { return parse(source, parseWellFormed, treesitter.Python) }
+
+func parse(source string, parsers ...func(*syntax.Tree) error) *ir.Program {
 	t := &translator{shared: map[string]bool{}}
 	t.Translate = t.node
-	return t.Run(ts.Python(), ir.Python, source)
+	return t.Run(ir.Python, source, parsers...)
 }
 
 type translator struct {
-	ts.Translator
+	syntax.Translator
 	// shared holds the names declared global or nonlocal so far.
 	shared map[string]bool
 }
 
-func (t *translator) node(n ts.Node) *ir.Node {
+func (t *translator) node(n syntax.Node) *ir.Node {
 	switch n.Kind() {
 	case "identifier":
 		return t.At(n, ir.Name, n.Text())
@@ -37,7 +40,7 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	case "string":
 		return t.text(n)
 	case "concatenated_string":
-		return t.At(n, ir.Concat, "", t.All(n)...)
+		return t.All(n, ir.Concat)
 	case "attribute":
 		return t.At(n, ir.Attr, n.Field("attribute").Text(), t.Of(n.Field("object")))
 	case "subscript":
@@ -51,22 +54,22 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	case "list_splat", "dictionary_splat", "list_splat_pattern", "dictionary_splat_pattern":
 		return t.At(n, ir.Spread, "", t.Of(n.First()))
 	case "list", "tuple", "set", "expression_list", "pattern_list", "tuple_pattern", "list_pattern":
-		return t.At(n, ir.List, "", t.All(n)...)
+		return t.All(n, ir.List)
 	case "dictionary":
-		return t.At(n, ir.Dict, "", t.All(n)...)
+		return t.All(n, ir.Dict)
 	case "list_comprehension", "set_comprehension", "generator_expression", "dictionary_comprehension":
 		return t.comprehension(n)
 	case "binary_operator", "boolean_operator":
-		return t.Arithmetic(n, n.Operator())
+		return t.Arithmetic(n)
 	case "unary_operator":
 		return t.At(n, ir.Binary, n.Text()[:1], t.At(n, ir.Number, "0"), t.Of(n.Field("argument")))
 	case "conditional_expression":
-		if parts := t.All(n); len(parts) == 3 {
+		if parts := t.All(n, ir.Block).Kids; len(parts) == 3 {
 			return t.At(n, ir.Block, "", parts[1], t.At(n, ir.Either, "", parts[0], parts[2]))
 		}
 		return t.At(n, ir.Opaque, "")
 	case "comparison_operator", "not_operator":
-		return t.At(n, ir.Opaque, "", t.All(n)...)
+		return t.All(n, ir.Opaque)
 	case "parenthesized_expression", "await", "as_pattern_target", "typed_parameter":
 		return t.Of(n.First())
 	case "type":
@@ -75,7 +78,7 @@ func (t *translator) node(n ts.Node) *ir.Node {
 	return t.statement(n)
 }
 
-func (t *translator) statement(n ts.Node) *ir.Node {
+func (t *translator) statement(n syntax.Node) *ir.Node {
 	switch n.Kind() {
 	case "assignment":
 		return t.bind(n, n.Field("left"), n.Field("right"))
@@ -105,9 +108,9 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 		loop := t.At(n, ir.Each, "", t.Of(n.Field("left")), t.Of(n.Field("right")), t.Of(n.Field("body")))
 		return t.At(n, ir.Block, "", loop, t.Of(n.Field("alternative")))
 	case "while_statement":
-		return t.At(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()), "", t.branches(n)...)
+		return t.branches(n, ir.Loop(n.Field("condition").Text(), n.Field("body").Text()))
 	case "if_statement", "elif_clause", "else_clause", "except_clause", "case_clause":
-		return t.At(n, ir.Maybe, "", t.branches(n)...)
+		return t.branches(n, ir.Maybe)
 	case "import_statement", "import_from_statement":
 		return t.imports(n)
 	case "global_statement", "nonlocal_statement":
@@ -117,37 +120,36 @@ func (t *translator) statement(n ts.Node) *ir.Node {
 		return t.At(n, ir.Opaque, "")
 	case "exec_statement", "print_statement":
 		keyword := strings.TrimSuffix(n.Kind(), "_statement")
-		return t.At(n, ir.Call, "", append([]*ir.Node{t.At(n, ir.Name, keyword)}, t.All(n)...)...)
+		return t.Over(n, ir.Call, n, t.At(n, ir.Name, keyword))
 	case "expression_statement":
 		if only := n.First(); only.End() == n.End() {
 			return t.Of(only)
 		}
 	}
-	return t.At(n, ir.Block, "", t.All(n)...)
+	return t.All(n, ir.Block)
 }
 
 // branches keeps what an "if" assigns from being overwritten by its "else".
-func (t *translator) branches(n ts.Node) []*ir.Node {
-	kids := t.All(n)
-	for _, kid := range kids {
+func (t *translator) branches(n syntax.Node, op ir.Op) *ir.Node {
+	whole := t.All(n, op)
+	for _, kid := range whole.Kids {
 		if kid.Op == ir.Block {
 			kid.Op = ir.Maybe
 		}
 	}
-	return kids
+	return whole
 }
 
-func (t *translator) bind(n, target, value ts.Node) *ir.Node {
+func (t *translator) bind(n, target, value syntax.Node) *ir.Node {
 	if t.shared[target.Text()] {
 		return t.At(n, ir.Assign, "", t.Of(target), t.Of(value))
 	}
 	return t.At(n, ir.Declare, "", t.Of(target), t.Of(value))
 }
 
-func (t *translator) text(n ts.Node) *ir.Node {
-	isRaw := strings.ContainsAny(n.First().Text(), "rR")
-	isFormat := strings.ContainsAny(n.First().Text(), "fF")
-	var parts []*ir.Node
+func (t *translator) text(n syntax.Node) *ir.Node {
+	isRaw, isFormat := prefixOf(n.First().Text())
+	parts := make([]*ir.Node, 0, 8)
 	for part := range n.Children() {
 		switch content := part.Text(); part.Kind() {
 		case "string_content":
@@ -168,7 +170,7 @@ func (t *translator) text(n ts.Node) *ir.Node {
 	return t.At(n, ir.Concat, "", parts...)
 }
 
-func (t *translator) subscript(n ts.Node) *ir.Node {
+func (t *translator) subscript(n syntax.Node) *ir.Node {
 	object, key := t.Of(n.Field("value")), n.Field("subscript")
 	if key.Kind() != "slice" {
 		return t.At(n, ir.Index, "", object, t.Of(key))
@@ -182,20 +184,20 @@ func (t *translator) subscript(n ts.Node) *ir.Node {
 	return t.At(n, ir.Slice, "", parts...)
 }
 
-func (t *translator) call(n ts.Node) *ir.Node {
+func (t *translator) call(n syntax.Node) *ir.Node {
 	callee, arguments := t.Of(n.Field("function")), n.Field("arguments")
 	if arguments.Kind() != "argument_list" {
 		return t.At(n, ir.Call, "", callee, t.Of(arguments))
 	}
-	return t.At(n, ir.Call, "", append([]*ir.Node{callee}, t.All(arguments)...)...)
+	return t.Over(n, ir.Call, arguments, callee)
 }
 
-func (t *translator) comprehension(n ts.Node) *ir.Node {
+func (t *translator) comprehension(n syntax.Node) *ir.Node {
 	result := t.Of(n.Field("body"))
 	if result.Op == ir.Named {
 		result = t.At(n, ir.Dict, "", result)
 	}
-	var clauses []ts.Node
+	var clauses []syntax.Node
 	for clause := range n.Children() {
 		if clause.Role() != "body" {
 			clauses = append(clauses, clause)
@@ -215,7 +217,7 @@ func (t *translator) comprehension(n ts.Node) *ir.Node {
 	return result
 }
 
-func (t *translator) function(n ts.Node, body *ir.Node) *ir.Node {
+func (t *translator) function(n syntax.Node, body *ir.Node) *ir.Node {
 	var parameters []*ir.Node
 	for parameter := range n.Field("parameters").Children() {
 		if !strings.HasSuffix(parameter.Kind(), "_separator") {
@@ -226,8 +228,8 @@ func (t *translator) function(n ts.Node, body *ir.Node) *ir.Node {
 }
 
 // class turns each method's first parameter into a name for "this".
-func (t *translator) class(n ts.Node) *ir.Node {
-	members := []*ir.Node{t.At(n, ir.List, "", t.All(n.Field("superclasses"))...)}
+func (t *translator) class(n syntax.Node) *ir.Node {
+	members := []*ir.Node{t.Over(n, ir.List, n.Field("superclasses"))}
 	for statement := range n.Field("body").Children() {
 		isStatic := false
 		if statement.Kind() == "decorated_definition" {
@@ -254,7 +256,7 @@ func (t *translator) class(n ts.Node) *ir.Node {
 	return t.At(n, ir.Class, n.Field("name").Text(), members...)
 }
 
-func (t *translator) imports(n ts.Node) *ir.Node {
+func (t *translator) imports(n syntax.Node) *ir.Node {
 	from := n.Field("module_name")
 	var bindings []*ir.Node
 	for item := range n.Children() {
@@ -286,7 +288,7 @@ func (t *translator) imports(n ts.Node) *ir.Node {
 }
 
 // isMindlessRepetition finds "for _ in range(5000)" with a body that does the same thing each time.
-func isMindlessRepetition(loop, body ts.Node) bool {
+func isMindlessRepetition(loop, body syntax.Node) bool {
 	const many = 1000
 	digits, isRange := strings.CutPrefix(loop.Field("right").Text(), "range(")
 	times, _ := strconv.Atoi(strings.ReplaceAll(strings.TrimSuffix(digits, ")"), "_", ""))

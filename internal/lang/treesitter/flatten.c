@@ -29,7 +29,6 @@ uint32_t ts_node_descendant_count(TSNode node);
 uint16_t ts_node_symbol(TSNode node);
 uint32_t ts_node_start_byte(TSNode node);
 uint32_t ts_node_end_byte(TSNode node);
-bool ts_node_has_error(TSNode node);
 bool ts_node_is_named(TSNode node);
 TSTreeCursor ts_tree_cursor_new(TSNode node);
 void ts_tree_cursor_delete(TSTreeCursor *cursor);
@@ -68,14 +67,14 @@ static bool over_budget(TSParseState *state) {
 }
 
 // While a row is open, `after` holds the index of its parent.
-static uint32_t fill(Row *rows, TSNode root) {
+static uint32_t fill(Row *rows, TSNode root, uint16_t operator_field) {
   TSTreeCursor cursor = ts_tree_cursor_new(root);
   uint32_t count = 0, open = 0;
   for (;;) {
     TSNode node = ts_tree_cursor_current_node(&cursor);
-    if (count == 0 || ts_node_is_named(node)) {
-      rows[count] = (Row){ts_node_symbol(node), ts_tree_cursor_current_field_id(&cursor),
-                          ts_node_start_byte(node), ts_node_end_byte(node), count + 1};
+    uint16_t field = ts_tree_cursor_current_field_id(&cursor);
+    if (count == 0 || ts_node_is_named(node) || field == operator_field) {
+      rows[count] = (Row){ts_node_symbol(node), field, ts_node_start_byte(node), ts_node_end_byte(node), count + 1};
       count++;
       if (ts_tree_cursor_goto_first_child(&cursor)) {
         rows[count - 1].after = open;
@@ -95,9 +94,9 @@ static uint32_t fill(Row *rows, TSNode root) {
   }
 }
 
-Flat flatten(const void *language, const char *source, uint32_t length, uint32_t max_rows, uint64_t max_work) {
+Flat flatten(const void *language, const char *source, uint32_t length, uint16_t operator_field, uint32_t max_rows, uint64_t max_work) {
   Job job = {source, length, 0, max_work};
-  Flat flat = {NULL, 0, true, false};
+  Flat flat = {NULL, 0, true};
   void *parser = ts_parser_new();
   ts_parser_set_language(parser, language);
   void *tree = ts_parser_parse_with_options(parser, NULL, (TSInput){&job, read_source, 0, NULL}, (TSParseOptions){&job, over_budget});
@@ -105,9 +104,8 @@ Flat flatten(const void *language, const char *source, uint32_t length, uint32_t
     TSNode root = ts_tree_root_node(tree);
     uint32_t nodes = ts_node_descendant_count(root);
     if (job.work <= max_work && nodes <= max_rows && (flat.rows = malloc((nodes + 1) * sizeof(Row)))) {
-      flat.count = fill(flat.rows, root);
+      flat.count = fill(flat.rows, root, operator_field);
       flat.gave_up = false;
-      flat.has_error = ts_node_has_error(root);
     }
   }
   ts_parser_delete(parser); // the grammar's own scanner does not use the arena
