@@ -71,6 +71,9 @@ type Node struct {
 	Kids       []*Node
 }
 
+// String spells out the node and all below it, without their places.
+func (n *Node) String() string { return fmt.Sprintf("(%d %q %v)", n.Op, n.Str, n.Kids) }
+
 // Program is translated source. It is never changed, so packages can share it.
 type Program struct {
 	Language Language

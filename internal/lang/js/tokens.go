@@ -57,10 +57,12 @@ func (p *parser) token(at int) {
 	case '"', '\'':
 		p.quoted(at)
 		return
-	case '=':
-		_ = follows('>') || follows('=') && follows('=')
-	case '!':
-		_ = follows('=') && follows('=')
+	case '=', '!':
+		if follows('=') {
+			follows('=')
+		} else if c == '=' {
+			follows('>')
+		}
 	case '+', '-':
 		_ = follows(c) || follows('=')
 	case '<', '*', '&', '|':
@@ -98,10 +100,11 @@ func (p *parser) token(at int) {
 func (p *parser) quoted(start int) {
 	source := p.Source
 	for at := start + 1; at < len(source) && source[at] != '\n'; at++ {
-		if source[at] == source[start] {
+		switch source[at] {
+		case source[start]:
 			p.Set(syntax.String, start, at+1)
 			return
-		} else if source[at] == '\\' {
+		case '\\':
 			if at++; strings.HasPrefix(source[at:], "\r\n") {
 				at++
 			}
