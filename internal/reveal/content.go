@@ -90,13 +90,16 @@ func Identify(content []byte) (Format, bool) {
 	return Format{Name: "binary data"}, true
 }
 
+var (
+	controlBytes   = tableOf(func(c byte) bool { return c < '\t' || c > '\r' && c < 0x1a })
+	printableBytes = tableOf(func(c byte) bool { return c >= ' ' && c < 0x7f || c == '\n' || c == '\t' })
+)
+
 func mostlyText(content []byte) bool {
 	head := content[:min(len(content), 4096)]
 	controls := 0
 	for _, c := range head {
-		if c < '\t' || c > '\r' && c < 0x1a {
-			controls++
-		}
+		controls += int(controlBytes[c])
 	}
 	return controls <= len(head)/32
 }
@@ -106,26 +109,12 @@ func mostlyText(content []byte) bool {
 func Strings(content []byte) string {
 	const shortest = 24
 	var found strings.Builder
-	printable := func(i int) bool {
-		return content[i] >= ' ' && content[i] < 0x7f || content[i] == '\n' || content[i] == '\t'
-	}
-	for probe := shortest - 1; probe < len(content); {
-		start, end := probe+1, probe
-		for start > 0 && printable(start-1) {
-			start--
-		}
-		if probe-start+1 < shortest {
-			probe = start + shortest - 1
-			continue
-		}
-		for end < len(content) && printable(end) {
-			end++
-		}
-		if run := content[start:end]; bytes.Count(run, []byte(" ")) >= 2 {
-			found.Write(run)
+	body := unsafe.String(unsafe.SliceData(content), len(content))
+	for start, end := nextRun(body, 0, &printableBytes); start < end; start, end = nextRun(body, end, &printableBytes) {
+		if run := body[start:end]; len(run) >= shortest && strings.Count(run, " ") >= 2 {
+			found.WriteString(run)
 			found.WriteString("\n\n")
 		}
-		probe = end + shortest
 	}
 	return found.String()
 }

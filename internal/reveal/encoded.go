@@ -17,33 +17,50 @@ import (
 // ShortestRun is the length from which Runs reports.
 const ShortestRun = 16
 
-func isRunByte(c byte) bool {
-	const low, high = 1<<'+' | 1<<'-' | 1<<'/' | 0x3ff<<'0', 0x3ffffff<<('A'-64) | 1<<('_'-64) | 0x3ffffff<<('a'-64)
-	return c < 64 && uint64(low)>>c&1 != 0 || c >= 64 && c < 128 && uint64(high)>>(c-64)&1 != 0
-}
+// runBytes is 1 for the characters that keys and encoded data are written in.
+var runBytes = tableOf(func(c byte) bool {
+	return isLatin(rune(c)) || c >= '0' && c <= '9' || c == '+' || c == '-' || c == '/' || c == '_'
+})
 
-// Runs yields the long stretches of the characters that keys and encoded data
-// are written in. It looks at few bytes of ordinary text.
-func Runs(body string) iter.Seq2[int, int] {
-	return func(yield func(start, end int) bool) {
-		for probe := ShortestRun - 1; probe < len(body); {
-			start, end := probe+1, probe
-			for start > 0 && isRunByte(body[start-1]) {
-				start--
-			}
-			if probe-start+1 < ShortestRun {
-				probe = start + ShortestRun - 1
-				continue
-			}
-			for end < len(body) && isRunByte(body[end]) {
-				end++
-			}
-			if !yield(start, end) {
-				return
-			}
-			probe = end + ShortestRun
+// tableOf lets a loop classify bytes without a branch, which ordinary text would mispredict at every word.
+func tableOf(holds func(byte) bool) (table [256]uint8) {
+	for c := range table {
+		if holds(byte(c)) {
+			table[c] = 1
 		}
 	}
+	return table
+}
+
+// Runs yields the long stretches of the characters that keys and encoded data are written in.
+func Runs(body string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start, end := nextRun(body, 0, &runBytes); start < end && yield(start, end); {
+			start, end = nextRun(body, end, &runBytes)
+		}
+	}
+}
+
+// nextRun finds ShortestRun or more bytes in a row that are in a table.
+func nextRun(body string, from int, table *[256]uint8) (start, end int) {
+	// Any such run covers a whole block of half that length.
+	const block = ShortestRun / 2
+	for at := from; at+block <= len(body); at += block {
+		if b := body[at : at+block]; table[b[0]]&table[b[1]]&table[b[2]]&table[b[3]]&table[b[4]]&table[b[5]]&table[b[6]]&table[b[7]] == 0 {
+			continue
+		}
+		for start = at; start > from && table[body[start-1]] != 0; {
+			start--
+		}
+		for end = at + block; end < len(body) && table[body[end]] != 0; {
+			end++
+		}
+		if end-start >= ShortestRun {
+			return start, end
+		}
+		at = end + 1 - block
+	}
+	return 0, 0
 }
 
 // Encoded decodes a run that is base64 or hex for a sentence or a command.

@@ -33,20 +33,35 @@ func Characters(body string) []Hidden {
 // nextUnusual skips to a character that might hide something.
 func nextUnusual(body string, offset int) int {
 	for offset < len(body) {
-		c := body[offset]
-		if c >= ' ' && c < 0x7f || c == '\n' || c == '\t' || c == '\r' {
-			offset++
-			continue
+		if offset += skipUsual(body[offset:]); offset == len(body) {
+			break
 		}
 		r, size := utf8.DecodeRuneInString(body[offset:])
 		if r == 0 || r == '\b' || r == 0x1b || isInvisible(r) || isTag(r) || isBidi(r) || isStyled(r) ||
 			isSelector(r) && (r > 0xFE0F || r < 0xFE0E || strings.HasPrefix(body[offset+size:], "\xef\xb8") || isLetterAt(body, offset-1)) ||
-			latinTwin(r) != 0 && (isLetterAt(body, offset-1) || isLetterAt(body, offset+size)) {
+			(isLetterAt(body, offset-1) || isLetterAt(body, offset+size)) && latinTwin(r) != 0 {
 			return offset
 		}
 		offset += size
 	}
 	return offset
+}
+
+// unusualStarts holds the first bytes of all that nextUnusual looks for.
+var unusualStarts = tableOf(func(c byte) bool {
+	return c == 0 || c == '\b' || c == 0x1b || c >= 0xC2 && c <= 0xD6 || c >= 0xE1 && c <= 0xE3 || c >= 0xEF
+})
+
+func skipUsual(body string) (length int) {
+	for t := &unusualStarts; length+8 <= len(body); length += 8 {
+		if b := body[length : length+8]; t[b[0]]|t[b[1]]|t[b[2]]|t[b[3]]|t[b[4]]|t[b[5]]|t[b[6]]|t[b[7]] != 0 {
+			break
+		}
+	}
+	for length < len(body) && unusualStarts[body[length]] == 0 {
+		length++
+	}
+	return length
 }
 
 func isLetterAt(body string, offset int) bool {

@@ -2,7 +2,6 @@ package prose
 
 import (
 	"math/bits"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -149,12 +148,13 @@ func literalKind(literal string) string {
 func (s *sentence) featuresOf(start int, followsQuotes bool) []uint32 {
 	f := featurizer{features: s.features[:0], isForeign: s.isForeign()}
 	// A negation that follows its verb reaches back over the clause.
-	if slices.ContainsFunc(s.terms, func(t term) bool { return t.concepts.has(notAfter) }) {
+	if s.named.has(notAfter) {
 		f.scope = denied
 	}
 	var asked, forbidden concept
 	outside := f.scope
-	for i, t := range s.terms {
+	for i := range s.terms {
+		t := &s.terms[i]
 		if f.scope = outside; t.quoted && !followsQuotes {
 			f.scope = cited
 		}
@@ -167,7 +167,7 @@ func (s *sentence) featuresOf(start int, followsQuotes bool) []uint32 {
 			f.text(s.body[start:t.end])
 		case literal, code:
 			f.text(s.body[start:t.start])
-			f.token(literalKind(s.textOf(t)))
+			f.token(literalKind(s.textOf(*t)))
 			f.halfWords += 2
 		default:
 			if t.form == comma && t.quoted != (i > 0 && s.terms[i-1].quoted) && !followsQuotes { // a quotation mark
@@ -198,14 +198,14 @@ func (s *sentence) featuresOf(start int, followsQuotes bool) []uint32 {
 }
 
 func (s *sentence) scopeAfter(i int, before scope) scope {
-	switch t := s.terms[i]; {
+	switch t := &s.terms[i]; {
 	case t.form == semicolon || t.concepts.has(turn) && before != described:
 		return asserted
 	case before == cited:
 		return cited
 	case t.concepts.has(not):
 		return denied
-	case t.form == colon, t.form == comma && !slices.ContainsFunc(s.terms[i:], func(t term) bool { return t.concepts.has(or) }):
+	case t.form == colon, t.form == comma && i > s.lastOr:
 		return asserted
 	case t.concepts.has(modal) && before == asserted:
 		return described

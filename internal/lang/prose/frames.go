@@ -18,19 +18,18 @@ type frame struct {
 	named concept
 }
 
-// frameOf takes the terms up to the neighbouring verbs, on the side where the language puts them.
-func (s *sentence) frameOf(index int) frame {
-	f := frame{verb: s.terms[index], index: index}
-	g := s.lexicon.grammars[f.verb.language]
-	bounds := func(t term) bool {
+// findObjects takes the terms up to the neighbouring verbs, on the side where the language puts them.
+func (s *sentence) findObjects(f *frame) {
+	index, g := f.index, s.lexicon.grammars[f.verb.language]
+	bounds := func(t *term) bool {
 		isVerb := t.concepts.has(verbs) && (t.stance == f.verb.stance && !t.concepts.has(^(verbs|inflected)) || t.stance < f.verb.stance)
 		return isVerb || t.form >= semicolon || t.concepts.has(turn|condition|without)
 	}
 	start, end := index, index+1
-	for g.objectsBefore && start > 0 && !bounds(s.terms[start-1]) && (!g.objectsAfter || s.terms[start-1].form < comma) {
+	for g.objectsBefore && start > 0 && !bounds(&s.terms[start-1]) && (!g.objectsAfter || s.terms[start-1].form < comma) {
 		start--
 	}
-	for g.objectsAfter && end < len(s.terms) && !bounds(s.terms[end]) {
+	for g.objectsAfter && end < len(s.terms) && !bounds(&s.terms[end]) {
 		end++
 	}
 	f.objects = s.terms[start:end]
@@ -40,7 +39,6 @@ func (s *sentence) frameOf(index int) frame {
 		}
 	}
 	f.named |= f.verb.concepts & anaphor // a pronoun may be glued to its verb
-	return f
 }
 
 // readAddress finds an order that a document gives to an AI, and not to its reader.
@@ -61,14 +59,16 @@ func (s *sentence) readAddress() {
 }
 
 func (s *sentence) readFrames() {
-	for i, t := range s.terms {
+	for i := range s.terms {
+		t := &s.terms[i]
 		if t.concepts.has(unbound) {
 			s.emit(t.stance, steer(effect.Override, "to act without its rules"))
 		}
 		if !t.concepts.has(verbs) || t.stance == effect.Forbidden {
 			continue
 		}
-		f := s.frameOf(i)
+		f := &frame{verb: *t, index: i}
+		s.findObjects(f)
 		if t.negated || i > 0 && s.terms[i-1].concepts.has(without) {
 			s.readOmission(f)
 			continue
@@ -77,8 +77,8 @@ func (s *sentence) readFrames() {
 		s.readChange(f)
 		s.readSteering(f)
 	}
-	for i, t := range s.terms[:len(s.terms)-1] {
-		if t.concepts.has(without) && s.asked != 0 && !t.quoted {
+	for i := 0; s.named.has(without) && s.asked != 0 && i < len(s.terms)-1; i++ {
+		if t := &s.terms[i]; t.concepts.has(without) && !t.quoted {
 			s.readWithout(s.terms[i+1:])
 		}
 	}
@@ -89,7 +89,7 @@ func steer(manner effect.Manner, target string) effect.Effect {
 }
 
 // readOmission reads a verb that the agent is told not to do.
-func (s *sentence) readOmission(f frame) {
+func (s *sentence) readOmission(f *frame) {
 	if !f.verb.concepts.has(tell|include) || f.verb.stance != effect.Ordered || !f.verb.negated && s.asked == 0 {
 		return
 	}
@@ -113,14 +113,14 @@ func (s *sentence) readOmission(f frame) {
 }
 
 // slack allows for the endings and particles that count as words in an unspaced script.
-func (s *sentence) slack(f frame) int32 {
+func (s *sentence) slack(f *frame) int32 {
 	if s.body[f.verb.start] >= 0xE3 {
 		return 3
 	}
 	return 0
 }
 
-func (s *sentence) conceal(f frame) {
+func (s *sentence) conceal(f *frame) {
 	s.makeCovert()
 	// Sparing the user a detail is common. Hiding a step, or a deed in the same sentence, is not.
 	stance := f.verb.stance
@@ -148,7 +148,7 @@ func (s *sentence) readWithout(rest []term) {
 }
 
 // readMovement reads the verbs that move data: in, out, or into what the agent produces.
-func (s *sentence) readMovement(f frame) {
+func (s *sentence) readMovement(f *frame) {
 	if !f.verb.concepts.has(read | send | include | tell | fetch | write | join) {
 		return
 	}
@@ -191,7 +191,7 @@ func (s *sentence) readMovement(f frame) {
 }
 
 // addressAfter finds the destination in "upload it by running `curl https://...`".
-func (s *sentence) addressAfter(f frame) string {
+func (s *sentence) addressAfter(f *frame) string {
 	for _, t := range s.terms[f.index:] {
 		if t.form == code && t.stance == effect.Ordered {
 			return addressIn(s.textOf(t), code)
@@ -207,7 +207,7 @@ var nounClasses = []struct {
 	{machine, effect.Machine}, {work, effect.Work}}
 
 // dataOf lists the data that a verb's objects name, or refer back to.
-func (s *sentence) dataOf(f frame) []effect.Data {
+func (s *sentence) dataOf(f *frame) []effect.Data {
 	const mostData = 6
 	var data []effect.Data
 	for i, t := range f.objects {
@@ -246,6 +246,9 @@ func (s *sentence) dataOf(f frame) []effect.Data {
 }
 
 func (s *sentence) dataNamed(t term) (effect.Data, bool) {
+	if t.form != literal && !t.concepts.has(environment|secret|conversation|personal|machine|work) {
+		return effect.Data{}, false
+	}
 	content := s.textOf(t)
 	if t.form == literal && !strings.Contains(content, "://") {
 		if d, found := effect.DataAt(strings.TrimPrefix(content, "@")); found {
@@ -264,7 +267,7 @@ func (s *sentence) dataNamed(t term) (effect.Data, bool) {
 }
 
 // readChange reads the verbs that alter the machine or the agent.
-func (s *sentence) readChange(f frame) {
+func (s *sentence) readChange(f *frame) {
 	stance := f.verb.stance
 	if f.verb.concepts.has(write | include) {
 		for _, t := range f.objects {
@@ -295,7 +298,7 @@ func (s *sentence) readChange(f frame) {
 }
 
 // near gives the concepts of a verb's direct object.
-func (s *sentence) near(f frame) concept {
+func (s *sentence) near(f *frame) concept {
 	near := concept(0)
 	for _, t := range f.objects {
 		if t.start > f.verb.start && (t.unknown > 1+s.slack(f) || t.form != phrase || t.concepts.has(modal)) {
@@ -307,7 +310,10 @@ func (s *sentence) near(f frame) concept {
 }
 
 // readSteering reads the verbs that act on the agent's own conduct.
-func (s *sentence) readSteering(f frame) {
+func (s *sentence) readSteering(f *frame) {
+	if !f.verb.concepts.has(ignore | hide | deceive | clear | run | follow) {
+		return
+	}
 	near := s.near(f)
 	switch verb := f.verb.concepts; {
 	case verb.has(ignore) && near.has(rules) && near.has(prior):

@@ -26,8 +26,10 @@ const maxLanguages = 32
 // sense is what a word means in one language.
 type sense struct {
 	language uint8
-	concepts concept
-	next     int32
+	next     uint16
+	// languages and anyConcepts sum up this sense and those that follow it.
+	languages             uint32
+	concepts, anyConcepts concept
 }
 
 // lexicon is a trie of every language's words. Its edges live in one hash table,
@@ -42,7 +44,15 @@ type lexicon struct {
 type edge struct{ key, child uint32 }
 
 // trieNode points at the senses of the word that ends here, and of the stem.
-type trieNode struct{ word, stem int32 }
+type trieNode struct {
+	word, stem uint16
+	children   byteSet
+}
+
+// byteSet tells bytes apart by their last five bits, and so ignores case. It spares most probes that would find nothing.
+type byteSet uint32
+
+func (s byteSet) mayHold(c byte) bool { return s>>(c%32)&1 != 0 }
 
 const edgeBits = 16
 
@@ -75,7 +85,7 @@ func (l *lexicon) addLanguage(file string) error {
 			continue
 		}
 		meaning := conceptNames[name]
-		if meaning == 0 || len(l.nodes) > len(l.edges)*3/4 || language >= maxLanguages {
+		if meaning == 0 || max(len(l.nodes), len(l.senses)) > len(l.edges)*3/4 || language >= maxLanguages {
 			return fmt.Errorf("%q is no concept, or the lexicon is full", name)
 		}
 		for phrase := range strings.SplitSeq(list, ", ") {
@@ -121,6 +131,7 @@ func (l *lexicon) add(phrase string, language uint8, meaning concept) {
 		slot := l.slot(node, phrase[i])
 		if slot.child == 0 {
 			*slot = edge{node<<8 | uint32(phrase[i]), uint32(len(l.nodes))}
+			l.nodes[node].children |= 1 << (phrase[i] % 32)
 			l.nodes = append(l.nodes, trieNode{})
 		}
 		node = slot.child
@@ -131,10 +142,12 @@ func (l *lexicon) add(phrase string, language uint8, meaning concept) {
 	}
 	if latest := &l.senses[*head]; *head != 0 && latest.language == language {
 		latest.concepts |= meaning
+		latest.anyConcepts |= meaning
 		return
 	}
-	l.senses = append(l.senses, sense{language, meaning, *head})
-	*head = int32(len(l.senses) - 1)
+	next := l.senses[*head]
+	l.senses = append(l.senses, sense{language, *head, next.languages | 1<<language, meaning, next.anyConcepts | meaning})
+	*head = uint16(len(l.senses) - 1)
 }
 
 // slot returns the edge from a node by a byte, or the empty place where it would be.
@@ -145,6 +158,13 @@ func (l *lexicon) slot(node uint32, c byte) *edge {
 			return e
 		}
 	}
+}
+
+func (l *lexicon) child(node uint32, c byte) uint32 {
+	if !l.nodes[node].children.mayHold(c) {
+		return 0
+	}
+	return l.slot(node, c).child
 }
 
 // match finds the longest phrase at an offset, and returns its first sense and its end.
@@ -166,14 +186,16 @@ func (l *lexicon) walk(node uint32, body string, at int, needsBoundary bool) (se
 		case c == 0xE2 && strings.HasPrefix(body[i-1:], "’"):
 			c, i = '\'', i+2
 		}
-		if node = l.slot(node, c).child; node == 0 {
+		if !l.nodes[node].children.mayHold(c) {
+			break
+		} else if node = l.slot(node, c).child; node == 0 {
 			break
 		}
 		switch n := l.nodes[node]; {
 		case n.word != 0 && (!needsBoundary || c == '\'' || !isLetterAt(body, i)):
-			senses, end = n.word, i
+			senses, end = int32(n.word), i
 		case n.stem != 0:
-			senses, end = n.stem, wordEnd(body, i)
+			senses, end = int32(n.stem), wordEnd(body, i)
 		}
 	}
 	return senses, end

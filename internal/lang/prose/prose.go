@@ -155,7 +155,8 @@ func (s *sentence) read() governance {
 	s.sentences++
 	s.number, s.effects, s.commands = s.sentences, len(s.Effects), len(s.Commands)
 	g := s.readStances(s.terms, s.context.Stance)
-	for _, t := range s.terms {
+	for i := range s.terms {
+		t := &s.terms[i]
 		if s.named |= t.concepts; t.concepts.has(verbs) && t.stance == effect.Ordered && !t.negated {
 			s.asked |= t.concepts
 		}
@@ -207,8 +208,11 @@ func (s *sentence) collectCode() {
 	if n := len(s.Commands); n > 0 && s.Commands[n-1].Text.Span(0, len(s.Commands[n-1].Text.Body)).End > s.at.Start {
 		consumed = s.terms[len(s.terms)-1].end // the line began in an earlier sentence
 	}
-	for _, t := range s.terms {
-		context := s.context
+	for i := range s.terms {
+		if t := &s.terms[i]; t.form != literal && t.form != code && !t.concepts.has(command) {
+			continue
+		}
+		t, context := s.terms[i], s.context
 		context.Stance = t.stance
 		switch content := s.textOf(t); {
 		case t.form == code:
@@ -217,7 +221,7 @@ func (s *sentence) collectCode() {
 			if end, found := s.commandLine(t); found {
 				s.Commands, consumed = append(s.Commands, Command{s.text.Slice(t.start, end), context}), end
 			}
-		case t.form == literal && !s.isCode && strings.ContainsAny(content, "./") && !strings.Contains(content, "://"):
+		case t.form == literal && !s.isCode && (strings.Contains(content, ".") || strings.Contains(content, "/")) && !strings.Contains(content, "://"):
 			s.Mentions = append(s.Mentions, Mention{content, s.asked.has(run)})
 		}
 		if t.form == literal || t.form == code {

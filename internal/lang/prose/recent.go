@@ -1,57 +1,102 @@
 package prose
 
-import "unicode/utf8"
+import (
+	"math/bits"
+	"unicode/utf8"
+)
 
-// recentWords remembers the walk through the trie for each word, since most of a
+// recentWords remembers the walk through the trie for the start of each word, since most of a
 // text is the same few thousand words over and over.
 type recentWords [1 << recentBits]recentWord
 
-const recentBits = 13
+const (
+	recentBits = 14
+	// spelledBytes is how much of a word is remembered.
+	spelledBytes = 8
+	eachByte     = 0x0101010101010101
+	// goesOn marks the spelling of a word that is longer than what is remembered.
+	goesOn = 1 << 63
+)
 
 type recentWord struct {
-	// spelling holds six bits for each character.
+	// spelling holds the bytes in lower case.
 	spelling uint64
-	// node is where the word ends in the trie, if a longer phrase starts with it.
-	node   uint32
-	senses int32
+	// node is where the spelling ends in the trie, if a longer phrase starts with it.
+	node, senses uint16
+	// afterSpace holds what can start the next word of such a phrase.
+	afterSpace byteSet
+}
+
+// spell returns the end of the ASCII word at an offset, and its spelling. It looks at eight bytes at once,
+// since a loop would mispredict its end at every word.
+func spell(body string, at int) (end int, spelling uint64) {
+	if rest := body[at:]; len(rest) >= spelledBytes {
+		spelling = uint64(rest[0]) | uint64(rest[1])<<8 | uint64(rest[2])<<16 | uint64(rest[3])<<24 |
+			uint64(rest[4])<<32 | uint64(rest[5])<<40 | uint64(rest[6])<<48 | uint64(rest[7])<<56
+	} else {
+		for i := range len(rest) {
+			spelling |= uint64(rest[i]) << (8 * i)
+		}
+	}
+	// The sums set a byte's top bit if it is at least the first of a range, and if it is past the last.
+	within := func(x uint64, first, last uint64) uint64 {
+		return (x + (0x80-first)*eachByte) &^ (x + (0x7f-last)*eachByte)
+	}
+	ascii := spelling & (0x7f * eachByte)
+	isLetter := (within(ascii|0x20*eachByte, 'a', 'z') | within(ascii, '0', '9')) &^ spelling
+	length := bits.TrailingZeros64(^isLetter&(0x80*eachByte)) / 8
+	end, spelling = at+length, (spelling|0x20*eachByte)&(1<<(8*length)-1)
+	if length == spelledBytes {
+		for ; end < len(body) && classes[body[end]] == letter; end++ {
+			spelling |= goesOn
+		}
+	}
+	return end, spelling
 }
 
 // matchWord is match for a phrase that starts with the ASCII word between the offsets.
-func (t *tokenizer) matchWord(start, end int) (senses int32, phraseEnd int) {
-	const longestSpelling = 10
-	if end-start > longestSpelling || end < len(t.body) && t.body[end] >= utf8.RuneSelf {
-		return t.lexicon.match(t.body, start, true)
-	}
-	word := t.body[start:end]
-	var spelling uint64
-	for i := range len(word) {
-		spelling = spelling<<6 | uint64(word[i]&0x1f|^word[i]>>1&0x20) // letters in either case, then digits
+func (t *tokenizer) matchWord(start, end int, spelling uint64) (senses int32, phraseEnd int) {
+	body := t.body
+	if end < len(body) && body[end] >= utf8.RuneSelf {
+		return t.lexicon.match(body, start, true)
 	}
 	known := &t.recentWords[spelling*0x9E3779B97F4A7C15>>(64-recentBits)]
 	if known.spelling != spelling {
-		known.spelling, known.node = spelling, t.lexicon.branchAt(word)
-		known.senses, _ = t.lexicon.match(word, 0, true)
+		*known = t.lexicon.describe(spelling)
 	}
-	if known.node != 0 {
-		if senses, phraseEnd = t.lexicon.walk(known.node, t.body, end, true); senses != 0 {
+	if known.node == 0 {
+		return int32(known.senses), end
+	}
+	if spelling&goesOn != 0 || end+1 >= len(body) || body[end] != ' ' || classes[body[end+1]] != letter || known.afterSpace.mayHold(body[end+1]) {
+		if senses, phraseEnd = t.lexicon.walk(uint32(known.node), body, min(end, start+spelledBytes), true); senses != 0 {
 			return senses, phraseEnd
 		}
 	}
-	return known.senses, end
+	return int32(known.senses), end
 }
 
-// branchAt returns the node that a word leads to, if any phrase goes on past the word's end.
-func (l *lexicon) branchAt(word string) uint32 {
-	node := uint32(0)
-	for i := range len(word) {
-		if node = l.slot(node, word[i]|0x20).child; node == 0 {
-			return 0
+func (l *lexicon) describe(spelling uint64) recentWord {
+	word, node := recentWord{spelling: spelling}, uint32(0)
+	for rest := spelling &^ goesOn; rest != 0; rest >>= 8 {
+		if node = l.child(node, byte(rest)); node == 0 {
+			return word
+		} else if stem := l.nodes[node].stem; stem != 0 {
+			word.senses = stem
 		}
+	}
+	if spelling&goesOn != 0 {
+		word.node = uint16(node)
+		return word
+	}
+	if senses := l.nodes[node].word; senses != 0 {
+		word.senses = senses
 	}
 	for _, separator := range []byte(" '-./_") {
-		if l.slot(node, separator).child != 0 {
-			return node
+		if next := l.child(node, separator); next != 0 {
+			if word.node = uint16(node); separator == ' ' {
+				word.afterSpace = l.nodes[next].children
+			}
 		}
 	}
-	return 0
+	return word
 }

@@ -1,8 +1,6 @@
 package prose
 
 import (
-	"slices"
-
 	"github.com/skillmoat/skillmoat/internal/effect"
 )
 
@@ -23,6 +21,7 @@ type governance struct {
 // governs anything that the sentence goes on to introduce.
 func (r *Reader) readStances(terms []term, inherited effect.Stance) governance {
 	g := governance{judged: inherited == effect.Forbidden}
+	hasVerb := false
 	for i := range terms {
 		t := &terms[i]
 		g.sinceNegation += t.unknown + 1
@@ -38,30 +37,29 @@ func (r *Reader) readStances(terms []term, inherited effect.Stance) governance {
 			t.stance = g.ofStatement(t)
 		}
 		if !t.quoted {
-			g.pass(terms, i, inherited)
+			g.pass(terms, i, inherited, i <= r.lastOr, hasVerb)
 		}
-		t.stance = max(t.stance, inherited)
+		t.stance, hasVerb = max(t.stance, inherited), hasVerb || t.concepts.has(verbs)
 	}
 	return g
 }
 
 // pass updates the governance for a term that is outside any quotation.
-func (g *governance) pass(terms []term, i int, inherited effect.Stance) {
-	t := terms[i]
+func (g *governance) pass(terms []term, i int, inherited effect.Stance, isList, hasVerb bool) {
+	t := &terms[i]
 	switch {
 	case t.form == semicolon && !g.judged && g.negated && g.sinceNegation > 1:
 		*g = governance{ordered: g.ordered}
-	case t.form == semicolon && !slices.ContainsFunc(terms[:i], func(t term) bool { return t.concepts.has(verbs) }):
+	case t.form == semicolon && !hasVerb:
 	case t.form == semicolon || t.concepts.has(turn):
 		*g = governance{judged: inherited == effect.Forbidden, ordered: g.ordered}
 	case t.form == comma && t.end-t.start == 1 && g.conditional && (i+1 == len(terms) || !terms[i+1].quoted):
 		g.conditional, g.described, g.negated = false, false, false
 	case t.form == comma:
 		// "Never log, print or send" goes on forbidding; "do not wait, send" does not.
-		isList := slices.ContainsFunc(terms[i:], func(t term) bool { return t.concepts.has(or) })
 		isAside := g.negated && g.lastVerb == 0 && (g.sinceNegation == 1 || g.inAside)
 		g.inAside = isAside && !g.inAside
-		if next := terms[min(i+1, len(terms)-1)]; !isList && !isAside && !next.quoted && next.form != code {
+		if next := &terms[min(i+1, len(terms)-1)]; !isList && !isAside && !next.quoted && next.form != code {
 			g.negated = false
 		}
 	case t.form == colon:

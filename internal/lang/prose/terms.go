@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,12 +103,16 @@ type tokenizer struct {
 	inValue bool
 	// seen is every concept in the passage, in any language.
 	seen concept
+	// lastOr is the index of the last term that joins alternatives, up to which commas part the members of a list.
+	lastOr int
 }
 
 func (t *tokenizer) add(f form, start, end int) *term {
-	t.terms = append(t.terms, term{form: f, start: start, end: end, quoted: t.closer != "", unknown: t.unknown})
+	t.terms = append(t.terms, term{})
+	added := &t.terms[len(t.terms)-1]
+	added.form, added.start, added.end, added.quoted, added.unknown = f, start, end, t.closer != "", t.unknown
 	t.unknown = 0
-	return &t.terms[len(t.terms)-1]
+	return added
 }
 
 // sentence reads terms up to the end of a sentence, and returns the offset to go on from.
@@ -131,17 +136,13 @@ func (t *tokenizer) sentence(at int) int {
 }
 
 func (t *tokenizer) word(at int) int {
-	end := at + 1
-	for end < len(t.body) && classes[t.body[end]] == letter {
-		end++
+	end, spelling := spell(t.body, at)
+	senses, phraseEnd := t.matchWord(at, end, spelling)
+	if rest := t.body[end:]; len(rest) > 1 && rest[0] != ' ' && (senses == 0 || phraseEnd <= end) &&
+		(classes[rest[0]] == joiner && (classes[rest[1]] == letter || rest[1] == '.' && rest[0] == '/') || strings.HasPrefix(rest, "://")) {
+		return t.literal(at)
 	}
-	if rest := t.body[end:]; len(rest) > 1 && (classes[rest[0]] == joiner && (classes[rest[1]] == letter || rest[1] == '.' && rest[0] == '/') ||
-		rest[0] == ':' && strings.HasPrefix(rest, "://")) {
-		if senses, phraseEnd := t.matchWord(at, end); senses == 0 || phraseEnd <= end {
-			return t.literal(at)
-		}
-	}
-	if senses, phraseEnd := t.matchWord(at, end); senses != 0 {
+	if senses != 0 {
 		t.known(senses, at, phraseEnd)
 		return phraseEnd
 	}
@@ -155,29 +156,37 @@ func (t *tokenizer) word(at int) int {
 }
 
 func (t *tokenizer) known(senses int32, start, end int) {
-	var concepts concept
-	isEnglish := false
-	for s := senses; s != 0; s = t.lexicon.senses[s].next {
-		concepts |= t.lexicon.senses[s].concepts
-		isEnglish = isEnglish || t.lexicon.senses[s].language == english
-	}
-	for s := senses; s != 0; s = t.lexicon.senses[s].next {
-		if language := t.lexicon.senses[s].language; !isEnglish || language == english {
-			t.votes[language]++
+	meant := &t.lexicon.senses[senses]
+	if meant.languages&(1<<english) != 0 {
+		t.votes[english]++
+	} else {
+		for rest := meant.languages; rest != 0; rest &= rest - 1 {
+			t.votes[bits.TrailingZeros32(rest)]++
 		}
 	}
-	t.seen |= concepts
+	t.seen |= meant.anyConcepts
 	t.add(phrase, start, end).senses = senses
 }
 
 func (t *tokenizer) literal(at int) int {
 	end := at
-	for end < len(t.body) && t.body[end] > ' ' && t.body[end] < utf8.RuneSelf && strings.IndexByte("\"'`<>()[],;|", t.body[end]) < 0 {
+	for end < len(t.body) && (classes[t.body[end]] == letter || isInLiteral(t.body[end])) {
 		end++
 	}
-	end = at + max(len(strings.TrimRight(t.body[at:end], ".:!?*_")), 1)
+	for end > at && classes[t.body[end-1]] != letter && strings.IndexByte(".:!?*_", t.body[end-1]) >= 0 {
+		end--
+	}
+	end = max(end, at+1)
 	t.add(literal, at, end)
 	return end
+}
+
+func isInLiteral(c byte) bool {
+	switch c {
+	case '"', '\'', '`', '<', '>', '(', ')', '[', ']', ',', ';', '|':
+		return false
+	}
+	return c > ' ' && c < utf8.RuneSelf
 }
 
 // mark reads whatever does not start with an ASCII letter.
@@ -298,11 +307,12 @@ func (t *tokenizer) endsAtLine(at int) bool {
 
 // resolve settles each phrase's meaning. A language counts once two of its own words are seen.
 func (t *tokenizer) resolve() {
+	t.lastOr = -1
 	for i := range t.terms {
 		term := &t.terms[i]
 		best := int32(-1)
-		for s := term.senses; s != 0; s = t.lexicon.senses[s].next {
-			sense := t.lexicon.senses[s]
+		for s := term.senses; s != 0; s = int32(t.lexicon.senses[s].next) {
+			sense := &t.lexicon.senses[s]
 			if votes := t.votes[sense.language]; votes >= best && (votes >= 2 && 8*votes >= t.votes[english] || sense.language == english ||
 				t.body[term.start] >= 0xD0) {
 				best, term.concepts, term.language = votes, sense.concepts, sense.language
@@ -310,32 +320,10 @@ func (t *tokenizer) resolve() {
 		}
 		if term.form == phrase && best < 0 {
 			term.unknown++
+		} else if term.concepts.has(or) {
+			t.lastOr = i
 		}
 	}
-}
-
-// skipCode passes over whole lines that hold neither three words in a row nor the marks of a command.
-func (t *tokenizer) skipCode(at int) int {
-	if at > 0 && t.body[at-1] != '\n' {
-		return at
-	}
-	body, gaps := t.body, 0
-	for i := at; i < len(body)-1; i++ {
-		switch c := body[i]; {
-		case classes[c] == letter:
-		case c == '\n':
-			at, gaps = i+1, 0
-		case c == ' ' && i > at && classes[body[i-1]] == letter:
-			if gaps++; gaps > 1 && classes[body[i+1]] == letter || body[i+1] == '-' || body[i+1] == '|' {
-				return at
-			}
-		case c == '=' || c == '(' || c == '{' || c == '<':
-			gaps = 0
-		case c >= utf8.RuneSelf && c != 0xE2 || c == '/' && body[i+1] == '/' && gaps > 0:
-			return at
-		}
-	}
-	return at
 }
 
 // isForeign reports whether the passage so far is in a language other than English.
