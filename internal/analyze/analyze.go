@@ -33,6 +33,7 @@ func Package(tree *source.Tree, pack *bundle.Package, cache *Cache) *Facts {
 	a := &analysis{Facts: &Facts{Place: cmp.Or(pack.Manifest, pack.Path), Kind: pack.Kind, files: map[string]*file{}}, tree: tree, pack: pack, cache: cache, packedFolders: map[string]bool{},
 		textLeft: MaxText, unpackLeft: source.MaxExpanded}
 	a.machine = flow.New(a)
+	defer a.machine.Close()
 	if tree.Fault != "" && pack.Path == tree.Scope {
 		a.leaveUnread(pack.Path, tree.Fault)
 	}

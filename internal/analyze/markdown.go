@@ -3,6 +3,7 @@ package analyze
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -12,8 +13,16 @@ import (
 	"github.com/skillmoat/skillmoat/internal/reveal"
 )
 
+var spareBlocks = sync.Pool{New: func() any { return new([]markdown.Block) }}
+
 func (r *reading) readMarkdown(text reveal.Text) {
-	blocks, err := markdown.Parse(text)
+	spare := spareBlocks.Get().(*[]markdown.Block)
+	blocks, err := markdown.ParseInto(*spare, text)
+	defer func() {
+		clear(blocks)
+		*spare = blocks
+		spareBlocks.Put(spare)
+	}()
 	if err != nil {
 		r.faults = append(r.faults, err)
 		r.readIncidental(text, effect.Effect{}, true)

@@ -51,11 +51,12 @@ func (a *analysis) Find(name, from string) (string, bool) {
 		return "", false
 	}
 	if startsUnknown || known[0] != '/' && known[0] != '~' {
-		for _, folder := range []string{path.Dir(from), a.pack.Folder(), agent.ProjectOf(from), a.pack.Root, "."} {
-			candidate := path.Join(folder, known)
-			if target, inside := a.tree.Resolve(candidate, a.tree.Scope); inside {
-				candidate = target
+		folders := []string{path.Dir(from), a.pack.Folder(), agent.ProjectOf(from), a.pack.Root, "."}
+		for i, folder := range folders {
+			if slices.Contains(folders[:i], folder) {
+				continue
 			}
+			candidate := a.tree.Follow(path.Join(folder, known))
 			if a.Lookup(candidate) {
 				return candidate, true
 			}

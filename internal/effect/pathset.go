@@ -18,7 +18,7 @@ func CleanPath(name string) string {
 	}
 	name = strings.ReplaceAll(name, `\`, "/")
 	for _, home := range homeSpellings {
-		if len(name) >= len(home) && strings.EqualFold(name[:len(home)], home) {
+		if name[0] == home[0] && len(name) >= len(home) && strings.EqualFold(name[:len(home)], home) {
 			name = "~" + name[len(home):]
 		}
 	}
@@ -41,6 +41,8 @@ type PathSet[T any] struct {
 type pathRule[T any] struct {
 	elements []string
 	value    T
+	// ending is what the first element ends in, after any glob.
+	ending string
 }
 
 // Add maps each of the comma-separated patterns to the value. Of two patterns
@@ -50,7 +52,8 @@ func (s *PathSet[T]) Add(patterns string, value T) {
 		s.byFirst = map[string][]pathRule[T]{}
 	}
 	for pattern := range strings.SplitSeq(patterns, ",") {
-		rule := pathRule[T]{strings.Split(strings.ToLower(strings.TrimSpace(pattern)), "/"), value}
+		rule := pathRule[T]{elements: strings.Split(strings.ToLower(strings.TrimSpace(pattern)), "/"), value: value}
+		rule.ending = rule.elements[0][strings.LastIndexAny(rule.elements[0], `*?]\`)+1:]
 		s.all = append(s.all, rule)
 		if first := rule.elements[0]; isGlob(first) {
 			s.globbed = append(s.globbed, rule)
@@ -83,8 +86,8 @@ func (s *PathSet[T]) Match(name string) (value T, found bool) {
 			candidates = s.all
 		}
 		for _, rules := range [2][]pathRule[T]{candidates, s.globbed} {
-			for _, rule := range rules {
-				if (i == 0 || element != "") && rule.starts(elements[i:], mayGlob) {
+			for j := range rules {
+				if rule := &rules[j]; (i == 0 || element != "") && (mayGlob || strings.HasSuffix(element, rule.ending)) && rule.starts(elements[i:], mayGlob) {
 					return rule.value, true
 				}
 			}
@@ -93,7 +96,7 @@ func (s *PathSet[T]) Match(name string) (value T, found bool) {
 	return value, false
 }
 
-func (r pathRule[T]) starts(elements []string, mayGlob bool) bool {
+func (r *pathRule[T]) starts(elements []string, mayGlob bool) bool {
 	if len(elements) < len(r.elements) {
 		return false
 	}

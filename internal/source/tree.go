@@ -70,6 +70,7 @@ type Tree struct {
 	// beyond finds a file under the root but outside Scope.
 	beyond  func(string) (Entry, bool)
 	close   func() error
+	links   int
 	watcher *watcher
 }
 
@@ -221,6 +222,21 @@ func (t *Tree) Resolve(name, boundary string) (string, bool) {
 	return at, true
 }
 
+// Follow applies the links in a clean path, unless they lead out of Scope.
+func (t *Tree) Follow(name string) string {
+	if t.hasLinks() {
+		if target, inside := t.Resolve(name, t.Scope); inside {
+			return target
+		}
+	}
+	return name
+}
+
+func (t *Tree) hasLinks() bool {
+	t.watcher.noteListing(askLinks, ".", Entry{}, t.links > 0)
+	return t.links > 0
+}
+
 func isAbsolute(name string) bool {
 	return strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':'
 }
@@ -243,6 +259,8 @@ func (t *Tree) add(entry Entry) bool {
 		t.Fault = fmt.Sprintf("over the limit of %d files in one source", MaxEntries)
 		return false
 	}
-	t.Entries = append(t.Entries, entry)
+	if t.Entries = append(t.Entries, entry); entry.Type == Link {
+		t.links++
+	}
 	return true
 }

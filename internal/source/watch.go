@@ -29,6 +29,7 @@ const (
 	askEntry verb = iota
 	askBeyond
 	askFolder
+	askLinks
 	askContent
 	askStream
 )
@@ -64,6 +65,8 @@ func (t *Tree) Confirms(trace Trace, listed string) bool {
 			view.LookupBeyond(q.Path)
 		case askFolder:
 			view.HasFolder(q.Path)
+		case askLinks:
+			view.hasLinks()
 		case askContent, askStream:
 			entry, found := t.LookupBeyond(q.Path)
 			if !found || entry.Type != File {

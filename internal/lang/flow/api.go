@@ -65,9 +65,10 @@ var refAliases = [][2]string{{"node:", ""}, {"globalThis.", ""}, {"global.", ""}
 	{"stream/promises", "stream"}, {"process.mainModule.", ""}}
 
 func normalRef(ref string) string {
-	for _, alias := range refAliases {
-		if rest, found := strings.CutPrefix(ref, alias[0]); found {
-			ref = alias[1] + rest
+	for i := range refAliases {
+		alias := &refAliases[i]
+		if ref != "" && ref[0] == alias[0][0] && strings.HasPrefix(ref, alias[0]) {
+			ref = alias[1] + ref[len(alias[0]):]
 		}
 	}
 	return ref
@@ -95,7 +96,9 @@ func (m *Machine) outside(s site, ref string) *value {
 			return text(r.settings["text"])
 		}
 	}
-	return &value{text: hole, ref: ref}
+	v := m.opaque()
+	v.ref = ref
+	return v
 }
 
 func findAPI(ref, method string) *row {
@@ -151,7 +154,7 @@ func (m *Machine) unknownCall(c apiCall) *value {
 	if c.receiver.object == nil || c.receiver.object.parent == nil {
 		data = union(m.flows(c.receiver), data)
 	}
-	return unknown(data...)
+	return m.opaque(data...)
 }
 
 func isCredentialField(name string) bool {

@@ -81,10 +81,10 @@ func (m *Machine) call(s site) *value {
 			method = m.eval(s.frame, callee.Kids[1]).text
 		}
 	}
-	var args arguments
-	for i, argument := range s.node.Kids[1:] {
+	args := arguments{positional: make([]*value, 0, len(s.node.Kids)-1)}
+	for _, argument := range s.node.Kids[1:] {
 		if argument.Op != ir.Named {
-			args.positional = append(args.positional, m.evalAll(s.frame, s.node.Kids[i+1:i+2])...)
+			args.positional = m.appendAll(args.positional, s.frame, argument)
 			continue
 		}
 		if args.named == nil {
@@ -255,7 +255,7 @@ func (m *Machine) enter(s site, c *closure, history *callHistory, args arguments
 		case i < len(args.positional):
 			m.bind(f, name, passed(args.positional[i]), true)
 		default:
-			m.bind(f, parameter, unknown(), true)
+			m.bind(f, parameter, m.opaque(), true)
 		}
 	}
 	if c.unit.language == ir.Shell {
@@ -267,7 +267,7 @@ func (m *Machine) enter(s site, c *closure, history *callHistory, args arguments
 	if printsValues(c.unit.language) {
 		return output
 	} else if f.result == nil {
-		return unknown()
+		return m.opaque()
 	}
 	return f.result
 }

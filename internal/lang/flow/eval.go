@@ -20,11 +20,15 @@ func (m *Machine) eval(f *frame, n *ir.Node) *value {
 }
 
 func (m *Machine) evalAll(f *frame, nodes []*ir.Node) []*value {
-	values := make([]*value, 0, len(nodes))
+	return m.appendAll(make([]*value, 0, len(nodes)), f, nodes...)
+}
+
+func (m *Machine) appendAll(values []*value, f *frame, nodes ...*ir.Node) []*value {
+	first := len(values)
 	for _, n := range nodes {
 		switch n.Op {
 		case ir.Spread:
-			if spread := m.eval(f, n.Kids[0]); len(values) < maxItems {
+			if spread := m.eval(f, n.Kids[0]); len(values)-first < maxItems {
 				values = append(values, members(spread)...)
 			} else {
 				values = append(values, m.derived(spread))
@@ -35,7 +39,7 @@ func (m *Machine) evalAll(f *frame, nodes []*ir.Node) []*value {
 			values = append(values, m.eval(f, n))
 		}
 	}
-	m.fuel -= len(values) / 16
+	m.fuel -= (len(values) - first) / 16
 	return values
 }
 
@@ -46,15 +50,17 @@ func (m *Machine) step(s site) *value {
 		if f.unit.holes != nil && strings.Contains(n.Str, hole) {
 			return &value{text: n.Str, data: f.unit.holes}
 		}
-		return text(n.Str)
+		return m.literal(n.Str)
 	case ir.Number:
-		return &value{text: n.Str, isNumber: true}
+		v := m.literal(n.Str)
+		v.isNumber = true
+		return v
 	case ir.Name:
 		return m.name(s)
 	case ir.Env:
 		return m.shellVariable(s)
 	case ir.Concat:
-		return m.join(m.evalAll(f, n.Kids), "")
+		return m.join(m.appendAll(make([]*value, 0, 8), f, n.Kids...), "")
 	case ir.Either:
 		return m.either(m.eval(f, n.Kids[0]), m.eval(f, n.Kids[1]))
 	case ir.Binary:
@@ -106,18 +112,18 @@ func (m *Machine) statement(s site) *value {
 	case ir.Each:
 		return m.loop(f, n)
 	default:
-		m.evalAll(f, n.Kids)
+		m.appendAll(make([]*value, 0, 4), f, n.Kids...)
 	}
-	return unknown()
+	return m.opaque()
 }
 
 // block yields the output of its statements in a shell, and the last value elsewhere.
 func (m *Machine) block(f *frame, statements []*ir.Node) *value {
-	var outputs []*value
 	var last *value
+	outputs, prints := make([]*value, 0, 4), printsValues(f.unit.language)
 	for _, statement := range statements {
 		last = m.eval(f, statement)
-		if printsValues(f.unit.language) && statement.Op != ir.Opaque && statement.Op != ir.Assign && last.rank()+len(last.data) > 0 {
+		if prints && statement.Op != ir.Opaque && statement.Op != ir.Assign && last.rank()+len(last.data) > 0 {
 			if len(outputs) > 64 {
 				outputs = []*value{m.derived(outputs...)}
 			}
@@ -127,10 +133,10 @@ func (m *Machine) block(f *frame, statements []*ir.Node) *value {
 	switch {
 	case len(outputs) == 1:
 		return outputs[0]
-	case printsValues(f.unit.language):
+	case prints:
 		return m.join(outputs, "")
 	case last == nil:
-		return unknown()
+		return m.opaque()
 	}
 	return last
 }
@@ -190,7 +196,7 @@ func (m *Machine) key(f *frame, member *ir.Node) *value {
 	if len(member.Kids) > 1 {
 		return m.eval(f, member.Kids[1])
 	}
-	return text(member.Str)
+	return m.literal(member.Str)
 }
 
 func (m *Machine) dictionary(f *frame, entries []*ir.Node) *value {
@@ -264,11 +270,11 @@ func (m *Machine) attribute(s site, owner *value, name string) *value {
 	case owner.handle != nil && owner.handle.kind == process:
 		return owner
 	case slices.Contains(factFields, name):
-		return unknown()
+		return m.opaque()
 	case name == "parent" && owner.text != hole:
 		return owner.withText(owner.text + "/..")
 	}
-	return unknown(m.fieldData(s, owner, name)...)
+	return m.opaque(m.fieldData(s, owner, name)...)
 }
 
 // factFields tell about a value without giving any of it away.

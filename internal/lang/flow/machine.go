@@ -94,11 +94,14 @@ type Machine struct {
 	calls       map[callKey]*callHistory
 	uncalled    []*closure
 	fuelled     map[*ir.Program]bool
-	branch      *branch
-	process     *processState
+	branch      branch
+	// changes holds the earlier values of the variables that the open branches have assigned.
+	changes []change
+	spare   *spare
+	process *processState
 
-	fuel, granted, depth, nesting, unrolling int
-	visit, secretsRead, temporaries          int
+	fuel, granted, depth, nesting, unrolling  int
+	visit, secretsRead, temporaries, branches int
 }
 
 // processState is what one running program sees of the world.
@@ -123,7 +126,7 @@ type unit struct {
 
 // New returns a machine for the package.
 func New(files Files) *Machine {
-	return &Machine{files: files, fuel: baseFuel, process: &processState{},
+	return &Machine{files: files, fuel: baseFuel, process: &processState{}, spare: spares.Get().(*spare),
 		emitted: map[effectKey]int{}, written: map[fileKey]*value{}, environment: map[string]*value{}, modules: map[moduleKey]*value{},
 		sessions: map[sessionKey]*scope{}, nested: map[nestedKey]*ir.Program{}, calls: map[callKey]*callHistory{}, fuelled: map[*ir.Program]bool{}}
 }

@@ -27,7 +27,7 @@ type scope struct {
 type variable struct {
 	value *value
 	// saved is the branch that has already noted the variable's earlier value.
-	saved *branch
+	saved branch
 }
 
 func newScope(parent *scope) *scope { return &scope{variables: map[string]*variable{}, parent: parent} }
@@ -48,35 +48,40 @@ func (s *scope) root() *scope {
 	return s
 }
 
-// branch remembers what variables held before code that might not run.
-type branch struct {
-	variables []*variable
-	earlier   []*value
+// branch numbers a run of code that might not happen. Zero stands for none.
+type branch int
+
+type change struct {
+	variable *variable
+	earlier  *value
 }
 
 // maybe runs code, then lets each variable that it assigned hold either value.
 func (m *Machine) maybe(run func() *value) *value {
-	outer := m.branch
-	m.branch = &branch{}
+	outer, first := m.branch, len(m.changes)
+	m.branches++
+	m.branch = branch(m.branches)
 	result := run()
-	for i, v := range m.branch.variables {
-		v.value, v.saved = m.either(v.value, m.branch.earlier[i]), nil
+	for _, c := range m.changes[first:] {
+		c.variable.value, c.variable.saved = m.either(c.variable.value, c.earlier), 0
 	}
-	m.branch = outer
+	m.branch, m.changes = outer, m.changes[:first]
 	return result
 }
 
 func (m *Machine) store(s *scope, name string, v *value, declare bool) {
-	held := s.variables[name]
-	if !declare {
+	var held *variable
+	if declare {
+		held = s.variables[name]
+	} else {
 		held, s = s.find(name), s.root()
 	}
 	if held == nil {
 		s.variables[name] = &variable{value: v, saved: m.branch}
 		return
 	}
-	if b := m.branch; b != nil && held.saved != b {
-		b.variables, b.earlier, held.saved = append(b.variables, held), append(b.earlier, held.value), b
+	if m.branch != 0 && held.saved != m.branch {
+		m.changes, held.saved = append(m.changes, change{held, held.value}), m.branch
 	}
 	held.value = v
 }
@@ -94,7 +99,7 @@ func (m *Machine) bind(f *frame, target *ir.Node, v *value, declare bool) {
 		m.setting(site{f, target}, target.Str, v)
 		m.store(f.scope, target.Str, v, declare)
 	case ir.Attr:
-		m.setField(site{f, target}, m.eval(f, target.Kids[0]), text(target.Str), v)
+		m.setField(site{f, target}, m.eval(f, target.Kids[0]), m.literal(target.Str), v)
 	case ir.Index:
 		m.setField(site{f, target}, m.eval(f, target.Kids[0]), m.eval(f, target.Kids[1]), v)
 	case ir.Declare: // a target with a default

@@ -45,12 +45,13 @@ func (m *Machine) withInput(input *value, run func() *value) *value {
 
 func (m *Machine) shellVariable(s site) *value {
 	name := s.node.Str
-	if position, err := strconv.Atoi(name); err == nil || name == "@" || name == "*" {
+	if isAll := name == "@" || name == "*"; isAll || name != "" && name[0] >= '0' && name[0] <= '9' {
+		position, _ := strconv.Atoi(name)
 		args := m.process.arguments
 		if passed := s.scope.find("@"); passed != nil && passed.value.isList() {
 			args = passed.value.object.items
 		}
-		if err != nil && len(args) > 0 {
+		if isAll && len(args) > 0 {
 			return list(args...)
 		} else if position >= 1 && position <= len(args) {
 			return args[position-1]
@@ -72,13 +73,13 @@ func (m *Machine) shellVariable(s site) *value {
 }
 
 func (m *Machine) command(s site) *value {
-	var words []*value
-	for i, kid := range s.node.Kids {
+	words := make([]*value, 0, len(s.node.Kids))
+	for _, kid := range s.node.Kids {
 		if kid.Op == ir.Assign && len(words) == 0 {
 			m.eval(s.frame, kid)
 			continue
 		}
-		for _, word := range m.evalAll(s.frame, s.node.Kids[i:i+1]) {
+		for _, word := range m.appendAll(make([]*value, 0, 4), s.frame, kid) {
 			if word.isList() && s.unit.language == ir.Shell && len(words) < maxItems {
 				words = append(words, members(word)...)
 			} else {

@@ -70,15 +70,28 @@ func unknown(data ...effect.Data) *value { return &value{text: hole, data: data}
 func text(s string) *value               { return &value{text: s} }
 func number(n int) *value                { return &value{text: strconv.Itoa(n), isNumber: true} }
 func list(items ...*value) *value {
-	return &value{text: hole, object: &object{isList: true, items: items}}
+	v := record()
+	v.object.isList, v.object.items = true, items
+	return v
 }
-func record() *value { return &value{text: hole, object: &object{}} }
 
-func (v *value) known() bool { return !strings.Contains(v.text, hole) }
+func record() *value {
+	both := &struct {
+		value
+		object
+	}{}
+	both.text, both.value.object = hole, &both.object
+	return &both.value
+}
+
+func (v *value) known() bool { return v.text != hole && strings.IndexByte(v.text, hole[0]) < 0 }
 
 func (v *value) isList() bool { return v.object != nil && v.object.isList }
 
 func (v *value) integer() (int, bool) {
+	if v.text == "" || v.text[0] > '9' || v.text[0] < '+' { // an error would be allocated
+		return 0, false
+	}
 	n, err := strconv.ParseInt(v.text, 0, 32)
 	return int(n), err == nil
 }
@@ -178,7 +191,7 @@ func through(data []effect.Data, at effect.Span, note string) []effect.Data {
 func (m *Machine) flows(values ...*value) []effect.Data {
 	m.visit++
 	var data []effect.Data
-	for pending := slices.Clone(values); len(pending) > 0; {
+	for pending := append(make([]*value, 0, 32), values...); len(pending) > 0; {
 		v := pending[len(pending)-1]
 		if pending = pending[:len(pending)-1]; v == nil {
 			continue
@@ -197,7 +210,7 @@ func (m *Machine) flows(values ...*value) []effect.Data {
 }
 
 // derived is an unknown value computed from others.
-func (m *Machine) derived(values ...*value) *value { return unknown(m.flows(values...)...) }
+func (m *Machine) derived(values ...*value) *value { return m.opaque(m.flows(values...)...) }
 
 // either describes a value that may be a or b. Where they differ, a leads.
 func (m *Machine) either(a, b *value) *value {
@@ -215,7 +228,7 @@ func (m *Machine) either(a, b *value) *value {
 	}
 	merged.unsure = a.unsure || b.unsure || b.text == hole
 	merged.isNumber = a.isNumber && a.text == b.text
-	for _, other := range b.texts() {
+	for _, other := range append(append(make([]string, 0, maxAlternatives+1), b.text), b.also...) {
 		if other != a.text && other != hole && other != "" && len(merged.also) < maxAlternatives && !slices.Contains(merged.also, other) {
 			merged.also = append(slices.Clip(merged.also), other)
 		}
@@ -246,6 +259,11 @@ func (m *Machine) join(parts []*value, separator string) *value {
 	joined := &value{data: m.flows(parts...)}
 	spell := func(swapped int, other string) string {
 		var out strings.Builder
+		size := 0
+		for _, part := range parts {
+			size += len(part.text) + len(separator)
+		}
+		out.Grow(min(size, maxText))
 		for i, part := range parts {
 			piece := part.text
 			if i == swapped {

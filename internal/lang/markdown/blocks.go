@@ -21,9 +21,12 @@ var errTooManyBlocks = fmt.Errorf("over the limit of %d paragraphs in one file",
 var ErrTooDeep = fmt.Errorf("over the limit of %d nested lists or quotations", maxNesting)
 
 // Parse lists a document's blocks in order. It follows CommonMark, except that what is inside HTML is read as Markdown, as a model reads it.
-func Parse(document reveal.Text) ([]Block, error) {
+func Parse(document reveal.Text) ([]Block, error) { return ParseInto(nil, document) }
+
+// ParseInto is Parse into the memory of an earlier result.
+func ParseInto(earlier []Block, document reveal.Text) ([]Block, error) {
 	body := document.Body
-	p := parser{document: document, blocks: make([]Block, 0, min(len(body)/96+4, 1<<14)), open: append(make([]container, 0, 8), container{outer: -1, leadIn: -1})}
+	p := parser{document: document, blocks: earlier[:0], open: append(make([]container, 0, 8), container{outer: -1, leadIn: -1})}
 	for start := 0; start < len(body); start = p.next {
 		p.line = newLine(body, start)
 		if p.readLine(); len(p.open) > maxNesting+1 {

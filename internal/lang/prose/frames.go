@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -254,7 +255,7 @@ func (s *sentence) dataNamed(t term) (effect.Data, bool) {
 		if d, found := effect.DataAt(strings.TrimPrefix(content, "@")); found {
 			return d, true
 		}
-		if name := strings.Trim(content, "${}"); name == strings.ToUpper(name) {
+		if name := strings.Trim(content, "${}"); !strings.ContainsFunc(name, unicode.IsLower) {
 			return effect.DataIn(name)
 		}
 	}

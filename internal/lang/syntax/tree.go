@@ -5,6 +5,7 @@ package syntax
 
 import (
 	"iter"
+	"slices"
 	"sync"
 )
 
@@ -21,9 +22,12 @@ type row struct {
 	start, end, first, next int32
 }
 
-var trees = sync.Pool{New: func() any { return &Tree{rows: make([]row, 1, 1024)} }}
+var trees = sync.Pool{New: func() any { return new(Tree) }}
 
-func (t *Tree) reset() { t.rows, t.orphans = append(t.rows[:0], row{}), t.orphans[:0] }
+func (t *Tree) reset() {
+	const bytesPerRow = 6
+	t.rows, t.orphans = append(slices.Grow(t.rows[:0], len(t.Source)/bytesPerRow), row{}), t.orphans[:0]
+}
 
 // Mark is a height of the stack, with the offset at which the next node starts.
 type Mark struct{ Height, Start int }
