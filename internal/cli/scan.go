@@ -66,14 +66,9 @@ func scanCommand(g *globals) *cobra.Command {
 			}
 			scanner.SecondReader = second.Read
 		}
-		result := scanWithProgress(command, scanner, arguments)
-		if command.Context().Err() != nil {
-			return errors.New("interrupted")
-		}
-		if out := command.OutOrStdout(); len(result.Packages) > 0 {
-			if err := report.Write(out, format.value, result, reportOptions(out, *verbose)); err != nil {
-				return err
-			}
+		result, err := scanAndReport(command, scanner, arguments, format.value, *verbose)
+		if err != nil {
+			return err
 		}
 		for _, problem := range result.Errors {
 			complain(command.ErrOrStderr(), problem)
@@ -86,12 +81,55 @@ func scanCommand(g *globals) *cobra.Command {
 	return command
 }
 
+var errScanInterrupted = errors.New("interrupted")
+
+func scanAndReport(command *cobra.Command, scanner *scan.Scanner, arguments []string, format string, verbose bool) (*scan.Result, error) {
+	if format == "jsonl" {
+		return streamLines(command, scanner, arguments)
+	}
+	result, out := scanWithProgress(command, scanner, arguments), command.OutOrStdout()
+	if command.Context().Err() != nil {
+		return nil, errScanInterrupted
+	} else if len(result.Packages) == 0 {
+		return result, nil
+	}
+	return result, report.Write(out, format, result, reportOptions(out, verbose))
+}
+
+func streamLines(command *cobra.Command, scanner *scan.Scanner, arguments []string) (*scan.Result, error) {
+	scan.TuneMemory()
+	ctx, cancel := context.WithCancel(command.Context())
+	defer cancel()
+	// On a terminal the lines are their own progress.
+	if _, isTerminal := terminalWidth(command.OutOrStdout()); !isTerminal {
+		defer showScanProgress(command, scanner)()
+	}
+	var err error
+	result := scanner.Stream(ctx, arguments, func(p *scan.Package) {
+		if ctx.Err() != nil {
+			return
+		}
+		if err = report.PackageLine(command.OutOrStdout(), p); err != nil {
+			cancel()
+		}
+	})
+	if command.Context().Err() != nil {
+		return nil, errScanInterrupted
+	}
+	return result, err
+}
+
 func scanWithProgress(command *cobra.Command, scanner *scan.Scanner, arguments []string) *scan.Result {
 	scan.TuneMemory()
-	if _, isTerminal := terminalWidth(command.ErrOrStderr()); isTerminal {
-		defer report.ShowProgress(command.ErrOrStderr(), &scanner.Progress)()
-	}
+	defer showScanProgress(command, scanner)()
 	return scanner.Scan(command.Context(), arguments)
+}
+
+func showScanProgress(command *cobra.Command, scanner *scan.Scanner) (stop func()) {
+	if _, isTerminal := terminalWidth(command.ErrOrStderr()); !isTerminal {
+		return func() {}
+	}
+	return report.ShowProgress(command.ErrOrStderr(), &scanner.Progress)
 }
 
 func newJudge(g *globals, name, baseURL string) (*judge.Judge, error) {

@@ -28,13 +28,20 @@ type Options struct {
 }
 
 // Formats lists the formats of a scan report, the default first.
-var Formats = []string{"text", "json", "sarif", "markdown", "html"}
+var Formats = []string{"text", "json", "jsonl", "sarif", "markdown", "html"}
 
 // Write writes a scan's result in one of the Formats.
 func Write(w io.Writer, format string, result *scan.Result, options Options) error {
 	switch format {
 	case "json":
 		return JSON(w, result)
+	case "jsonl":
+		for _, p := range result.Packages {
+			if err := PackageLine(w, p); err != nil {
+				return err
+			}
+		}
+		return nil
 	case "html":
 		return writeHTML(w, page{Verdict: result.Verdict, Summary: tally(result), Errors: result.Errors, Packages: worstFirst(result)})
 	case "sarif":
@@ -50,11 +57,21 @@ func Write(w io.Writer, format string, result *scan.Result, options Options) err
 }
 
 // JSON writes a value with every unprintable character escaped, so that it is safe in a terminal too.
-func JSON(w io.Writer, value any) error {
+func JSON(w io.Writer, value any) error { return writeJSON(w, value, "  ") }
+
+// PackageLine writes one line of the format "jsonl".
+func PackageLine(w io.Writer, p *scan.Package) error {
+	return writeJSON(w, struct {
+		Version int `json:"version"`
+		*scan.Package
+	}{scan.FormatVersion, p}, "")
+}
+
+func writeJSON(w io.Writer, value any, indent string) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
@@ -81,7 +98,7 @@ func escape(text, kept string, spell func(rune) string) string {
 	var out strings.Builder
 	done := 0
 	for i, r := range text {
-		isVisible := r >= ' ' && r < 0x7f || r != utf8.RuneError && unicode.IsGraphic(r) && (r < 0xE0100 || r > 0xE01EF)
+		isVisible := r >= ' ' && r < 0x7f || r >= utf8.RuneSelf && r != utf8.RuneError && unicode.IsGraphic(r) && (r < 0xE0100 || r > 0xE01EF)
 		if !isVisible && !strings.ContainsRune(kept, r) {
 			_, size := utf8.DecodeRuneInString(text[i:])
 			out.WriteString(text[done:i] + spell(r))

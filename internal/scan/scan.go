@@ -31,6 +31,8 @@ type Scanner struct {
 	IsPackage agent.Kind
 	// SecondReader may add opinions to a package's facts.
 	SecondReader func(context.Context, *analyze.Facts)
+	// Open, if set, opens each argument in place of source.Open.
+	Open func(ctx context.Context, argument string) (*source.Tree, error)
 	// Cache, if set, spares the analysis of unchanged packages. It is not used with KeepsFiles or a SecondReader.
 	Cache    *Cache
 	readings analyze.Cache
@@ -56,7 +58,15 @@ const bytesAtOnce = 24 << 20
 
 // Scan judges every package in the paths and URLs. The result does not depend on the number of cores.
 func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
-	sources := make([]*openSource, len(arguments))
+	packages := []*Package{}
+	result := s.Stream(ctx, arguments, func(p *Package) { packages = append(packages, p) })
+	result.Packages = packages
+	return result
+}
+
+// Stream is Scan that hands on each package as soon as it and those before it are judged, one at a time, and keeps none.
+func (s *Scanner) Stream(ctx context.Context, arguments []string, emit func(*Package)) *Result {
+	order := &sequence{sources: make([]*openSource, len(arguments)), emit: emit, result: &Result{Version: FormatVersion}}
 	jobs := make(chan job)
 	memory := s.memory()
 	room := semaphore.NewWeighted(bytesAtOnce)
@@ -65,10 +75,11 @@ func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
 	for range min(runtime.GOMAXPROCS(0), len(arguments)) {
 		openers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(arguments); i = int(next.Add(1)) - 1 {
-				sources[i] = open(ctx, s, memory, arguments[i])
-				s.Progress.Found.Add(int64(len(sources[i].found)))
-				for index := range len(sources[i].found) {
-					jobs <- job{sources[i], index}
+				opened := open(ctx, s, memory, arguments[i])
+				s.Progress.Found.Add(int64(len(opened.found)))
+				order.update(func() { order.sources[i] = opened })
+				for index := range len(opened.found) {
+					jobs <- job{opened, index}
 				}
 			}
 		})
@@ -76,19 +87,20 @@ func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for j := range jobs {
-				weight := weightOf(j.found[j.index])
-				_ = room.Acquire(context.WithoutCancel(ctx), weight) // it fails only when cancelled
 				p := j.found[j.index]
-				j.finish(j.index, j.memory.outcome(j.tree, p, func(tree *source.Tree) outcome { return s.analyze(ctx, tree, p) }))
+				weight := weightOf(p)
+				_ = room.Acquire(context.WithoutCancel(ctx), weight) // it fails only when cancelled
+				o := j.memory.outcome(j.tree, p, func(tree *source.Tree) outcome { return s.analyze(ctx, tree, p) })
 				room.Release(weight)
 				s.Progress.Done.Add(1)
+				order.update(func() { j.finish(j.index, o) })
 			}
 		})
 	}
 	openers.Wait()
 	close(jobs)
 	workers.Wait()
-	return gather(sources)
+	return order.result
 }
 
 func weightOf(p *bundle.Package) int64 {
@@ -105,6 +117,8 @@ type outcome struct {
 	members []member
 	// isCutShort is set if something other than the package stopped the analysis.
 	isCutShort bool
+	// isComplete is set once the nested packages are added.
+	isComplete bool
 }
 
 // member is a file as it goes into a digest.
@@ -136,19 +150,4 @@ func (s *Scanner) analyze(ctx context.Context, tree *source.Tree, p *bundle.Pack
 		o.members[i] = member{Path: m.Entry.Path, Record: m.Record()}
 	}
 	return o
-}
-
-func gather(sources []*openSource) *Result {
-	result := &Result{Version: FormatVersion, Packages: []*Package{}}
-	for _, s := range sources {
-		if s.err != nil {
-			result.Errors = append(result.Errors, s.err.Error())
-			result.Verdict = max(result.Verdict, policy.Review)
-		}
-		for _, o := range s.outcomes {
-			result.Packages = append(result.Packages, o.Package)
-			result.Verdict = max(result.Verdict, o.Verdict)
-		}
-	}
-	return result
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/check"
@@ -22,7 +21,12 @@ type openSource struct {
 	tree     *source.Tree
 	found    []*bundle.Package
 	outcomes []outcome
-	finished atomic.Int64
+	indexes  map[*bundle.Package]int
+	// outermost gives for each package the one that it is nested in at any depth, or itself.
+	outermost []int
+	// waiting counts for each outermost package those in it that have no outcome yet, and unfinished counts them all.
+	waiting    []int
+	unfinished int
 }
 
 func open(ctx context.Context, scanner *Scanner, memory *memory, argument string) *openSource {
@@ -30,42 +34,60 @@ func open(ctx context.Context, scanner *Scanner, memory *memory, argument string
 	if memory != nil && !memory.liesIn(argument) {
 		s.memory = memory
 	}
-	if s.tree, s.err = source.Open(ctx, argument); s.err == nil {
-		s.found = bundle.FindAs(s.tree, scanner.IsPackage)
-		s.outcomes = make([]outcome, len(s.found))
+	openTree := scanner.Open
+	if openTree == nil {
+		openTree = source.Open
+	}
+	if s.tree, s.err = openTree(ctx, argument); s.err != nil {
+		return s
+	}
+	s.found = bundle.FindAs(s.tree, scanner.IsPackage)
+	s.unfinished = len(s.found)
+	s.outcomes, s.outermost, s.waiting = make([]outcome, len(s.found)), make([]int, len(s.found)), make([]int, len(s.found))
+	s.indexes = make(map[*bundle.Package]int, len(s.found))
+	for i, p := range s.found {
+		s.indexes[p] = i
+	}
+	for i, p := range s.found {
+		if !p.IsNested {
+			s.enlist(p, i)
+		}
 	}
 	return s
 }
 
-// finish stores an outcome. The last one completes them all, and lets go of the tree.
+func (s *openSource) enlist(p *bundle.Package, outermost int) {
+	s.outermost[s.indexes[p]] = outermost
+	s.waiting[outermost]++
+	for _, inner := range p.Nested {
+		s.enlist(inner, outermost)
+	}
+}
+
+// finish stores an outcome. The last one of a package and those nested in it completes them, and the last of all lets go of the tree.
 func (s *openSource) finish(index int, o outcome) {
 	s.outcomes[index] = o
-	if int(s.finished.Add(1)) < len(s.outcomes) {
-		return
+	outermost := s.outermost[index]
+	if s.waiting[outermost]--; s.waiting[outermost] == 0 {
+		s.complete(s.found[outermost])
 	}
-	outcomes := map[*bundle.Package]*outcome{}
-	for i, p := range s.found {
-		outcomes[p] = &s.outcomes[i]
+	if s.unfinished--; s.unfinished == 0 {
+		s.err = s.tree.Close()
+		s.tree, s.found, s.indexes = nil, nil, nil
 	}
-	for _, p := range s.found {
-		if !p.IsNested {
-			s.complete(p, outcomes)
-		}
-	}
-	s.err = s.tree.Close()
-	s.tree, s.found = nil, nil
 }
 
 // complete adds a package's nested ones to it, and returns the members of them all.
-func (s *openSource) complete(p *bundle.Package, outcomes map[*bundle.Package]*outcome) []member {
-	o := outcomes[p]
+func (s *openSource) complete(p *bundle.Package) []member {
+	o := &s.outcomes[s.indexes[p]]
 	members := o.members
-	o.members = nil
+	o.members, o.isComplete = nil, true
 	for _, inner := range p.Nested {
-		members = append(members, s.complete(inner, outcomes)...)
-		o.Verdict = max(o.Verdict, outcomes[inner].Verdict)
-		o.Capabilities = append(o.Capabilities, outcomes[inner].Capabilities...)
-		o.Contains = append(o.Contains, outcomes[inner].Path)
+		members = append(members, s.complete(inner)...)
+		nested := s.outcomes[s.indexes[inner]]
+		o.Verdict = max(o.Verdict, nested.Verdict)
+		o.Capabilities = append(o.Capabilities, nested.Capabilities...)
+		o.Contains = append(o.Contains, nested.Path)
 	}
 	o.Capabilities = slices.Clone(effect.SortCapabilities(o.Capabilities))
 	records := make(bundle.Records, len(members))

@@ -76,14 +76,20 @@ type Tree struct {
 
 // Open reads the listing of a path or git URL.
 func Open(ctx context.Context, argument string) (*Tree, error) {
-	info, err := os.Stat(argument)
-	if err != nil {
-		if remote, ok := ParseRemote(argument); ok {
+	if remote, ok := ParseRemote(argument); ok {
+		if _, err := os.Stat(argument); err != nil {
 			return openGit(ctx, remote)
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s: no such file or folder", argument)
-		}
+	}
+	return OpenPath(argument)
+}
+
+// OpenPath is Open for what has to be on this machine.
+func OpenPath(argument string) (*Tree, error) {
+	info, err := os.Stat(argument)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such file or folder", argument)
+	} else if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
