@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -162,6 +165,31 @@ func Take(ctx context.Context, options Options) *Inventory {
 	return s.result()
 }
 
+// At judges one package, wherever it lies.
+func At(ctx context.Context, options Options, path string) (*Item, error) {
+	s := newSurvey(options)
+	at := site{survey: s, origin: Origin{Route: ByHand}, home: ".claude"}
+	if path = absolute(path); filepath.Base(path) == "SKILL.md" {
+		path = filepath.Dir(path)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		at.add(cmp.Or(classify(filepath.ToSlash(path)), agent.Command), path, strings.TrimSuffix(info.Name(), filepath.Ext(path)), nil)
+	case manifestOf(path) != "":
+		at.plugin(path, "", "")
+	case exists(filepath.Join(path, "SKILL.md")):
+		at.skill(path, 0)
+	default:
+		return nil, fmt.Errorf("%s is not a package: it has no SKILL.md and no plugin manifest", path)
+	}
+	s.judge(ctx)
+	s.items[0].Agents = nil
+	return s.items[0], nil
+}
+
 // Locate is Take without digests, verdicts and approvals.
 func Locate(options Options) *Inventory { return locate(options).result() }
 
@@ -177,13 +205,18 @@ type survey struct {
 	visited sync.Map
 }
 
-func locate(options Options) *survey {
+func newSurvey(options Options) *survey {
 	s := &survey{Options: options, items: []*Item{}, problems: []Problem{}}
 	s.Policy = cmp.Or(s.Policy, &policy.Policy{})
 	if s.Getenv == nil {
 		s.Getenv = func(string) string { return "" }
 	}
 	s.Places.Root = absolute(cmp.Or(s.Places.Root, "/"))
+	return s
+}
+
+func locate(options Options) *survey {
+	s := newSurvey(options)
 	s.managed()
 	s.personal()
 	s.projects()
@@ -198,9 +231,14 @@ func locate(options Options) *survey {
 }
 
 func (s *survey) result() *Inventory {
-	slices.SortFunc(s.problems, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Problem, b.Problem)) })
 	slices.Sort(s.repositories)
-	return &Inventory{FormatVersion, s.items, slices.Compact(s.problems), slices.Compact(s.repositories)}
+	return &Inventory{FormatVersion, s.items, SortProblems(s.problems), slices.Compact(s.repositories)}
+}
+
+// SortProblems orders problems in place and drops repeats.
+func SortProblems(problems []Problem) []Problem {
+	slices.SortFunc(problems, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Problem, b.Problem)) })
+	return slices.Compact(problems)
 }
 
 func (s *survey) isNew(key string) bool {
@@ -233,4 +271,13 @@ func ProblemAt(path string, err error) Problem {
 func absolute(name string) string {
 	full, _ := filepath.Abs(name) // it fails only without a working folder, and then so does what follows
 	return cmp.Or(full, name)
+}
+
+// KeepFor drops the items that an agent does not load.
+func (inv *Inventory) KeepFor(name string) error {
+	inv.Items = slices.DeleteFunc(inv.Items, func(item *Item) bool { return !item.IsFor(agent.Client(name)) })
+	if len(inv.Items) == 0 && !slices.Contains(agent.Clients, name) {
+		return fmt.Errorf("nothing was found for an agent called %q; the usual ones are %s", name, strings.Join(agent.Clients, ", "))
+	}
+	return nil
 }

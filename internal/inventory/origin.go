@@ -36,6 +36,8 @@ type Origin struct {
 	Source   string `json:"source,omitempty"`
 	Revision string `json:"revision,omitempty"`
 	Time     string `json:"time,omitempty"`
+	// SourceType is how a marketplace is fetched: github, git, url, directory or file.
+	SourceType string `json:"sourceType,omitempty"`
 }
 
 func (o Origin) String() string {

@@ -19,7 +19,7 @@ func (at site) claudePlugins(folder string) {
 	marketplaces, _ := at.config(filepath.Join(folder, "known_marketplaces.json"))
 	originOf := func(marketplace string) Origin {
 		from := marketplaces.Get(marketplace).Get("source")
-		return Origin{Route: ByMarketplace, Marketplace: marketplace,
+		return Origin{Route: ByMarketplace, Marketplace: marketplace, SourceType: from.Get("source").String(),
 			Source: source.WithoutCredentials(cmp.Or(from.Get("repo").String(), from.Get("url").String(), from.Get("path").String()))}
 	}
 	for _, plugin := range installed.Get("plugins").Items() {

@@ -1,0 +1,192 @@
+package hunt
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/inventory"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+const (
+	maxFile = 64 << 20
+	// maxPassages bounds the memory for one package. Past it, files are still compared whole.
+	maxPassages = 1 << 20
+	// passageWords is long enough that unrelated texts seldom share a passage.
+	passageWords = 4
+	// A shorter file or text says nothing of where it came from.
+	shortestFile, fewestPassages = 64, 8
+)
+
+var seed = maphash.MakeSeed()
+
+// profile is what is compared of a package.
+type profile struct {
+	item *inventory.Item
+	// files maps the hash of each file's words to its name.
+	files       map[uint64]string
+	distinctive map[uint64]bool
+	// nameless holds the files' hashes without the line that names the package, and without its name anywhere.
+	nameless [2][]uint64
+	passages map[uint64]bool
+	// hosts are those that it reaches or names.
+	hosts    []string
+	strings  []string
+	problems []inventory.Problem
+}
+
+func read(item *inventory.Item, wanted []string, compares bool) *profile {
+	p := &profile{item: item, files: map[uint64]string{}, distinctive: map[uint64]bool{}, passages: map[uint64]bool{}, hosts: hostsOf(item)}
+	if item.IsEntry() {
+		p.search(item.Name, item.Fields.Canonical(), wanted)
+		for word := range strings.FieldsSeq(item.Runs) {
+			if strings.Contains(word, "://") {
+				p.hosts = append(p.hosts, effect.Host(strings.Trim(word, `"'`)))
+			}
+		}
+		return p
+	}
+	_ = filepath.WalkDir(item.Place(), func(file string, entry fs.DirEntry, err error) error { // every error is noted
+		name := filepath.ToSlash(cmp.Or(strings.TrimPrefix(file[len(item.Place()):], string(filepath.Separator)), filepath.Base(file)))
+		if err == nil && (!entry.Type().IsRegular() || bundle.IsGitData(name)) {
+			return nil
+		}
+		var content []byte
+		if err == nil {
+			content, err = places.ReadFile(file, maxFile)
+		}
+		if err != nil {
+			p.problems = append(p.problems, inventory.ProblemAt(file, err))
+			return nil
+		}
+		text := reveal.Decode(content)
+		if p.search(name, text, wanted); compares && !strings.Contains("/"+name, "/__pycache__/") {
+			p.learn(name, text)
+		}
+		return nil
+	})
+	slices.Sort(p.nameless[0])
+	slices.Sort(p.nameless[1])
+	return p
+}
+
+// search ignores case and white space, and looks into what invisible characters and encodings hide.
+func (p *profile) search(name, text string, wanted []string) {
+	if len(wanted) == 0 {
+		return
+	}
+	views := []string{text}
+	for _, hidden := range reveal.Characters(text) {
+		views = append(views, hidden.Text.Body)
+	}
+	for start, end := range reveal.Runs(text) {
+		if hidden, isEncoded := reveal.Encoded(reveal.Whole(text), start, end); isEncoded {
+			views = append(views, hidden.Text.Body)
+		}
+	}
+	all := folded(strings.Join(views, "\x00"))
+	for _, needle := range wanted {
+		if strings.Contains(all, folded(needle)) {
+			p.strings = append(p.strings, fmt.Sprintf("%s holds %q", name, inventory.Redacted(needle)))
+		}
+	}
+}
+
+func folded(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
+
+func (p *profile) learn(name, text string) {
+	sumOf := func(text string) (sum uint64) {
+		for word := range strings.FieldsSeq(text) {
+			sum = mix(sum, maphash.String(seed, word))
+		}
+		return sum
+	}
+	sum := sumOf(text)
+	p.files[sum], p.nameless[0], p.nameless[1] = name, append(p.nameless[0], sum), append(p.nameless[1], sum)
+	if field := bundle.ReadFrontmatter(text).Fields.Get("name"); field != nil {
+		_, rest, _ := strings.Cut(text[field.Start:], "\n")
+		text = text[:field.Start] + rest
+		p.nameless[0][len(p.nameless[0])-1] = sumOf(text)
+	}
+	own := cmp.Or(p.item.Alias, p.item.Name[strings.LastIndexByte(p.item.Name, ':')+1:])
+	if p.nameless[1][len(p.nameless[1])-1] = p.nameless[0][len(p.nameless[0])-1]; own != "" && strings.Contains(text, own) {
+		p.nameless[1][len(p.nameless[1])-1] = sumOf(strings.ReplaceAll(text, own, "\x00"))
+	}
+	if isBoilerplate(name) {
+		return
+	}
+	p.distinctive[sum] = len(text) >= shortestFile
+	if _, isBinary := reveal.Identify([]byte(text[:min(len(text), 512)])); !isBinary {
+		p.addPassages(text)
+	}
+}
+
+func mix(sum, next uint64) uint64 { return maphash.Comparable(seed, [2]uint64{sum, next}) }
+
+// isBoilerplate is true of the files that unrelated packages have in common.
+func isBoilerplate(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(filepath.Base(name)), ".")
+	return slices.Contains([]string{"", "license", "licence", "copying", "notice", "code_of_conduct"}, stem)
+}
+
+// addPassages takes each character as a word in the scripts that put no spaces between words.
+func (p *profile) addPassages(text string) {
+	var window [passageWords]uint64
+	words, start := 0, -1
+	add := func(word string) {
+		copy(window[:], window[1:])
+		window[passageWords-1] = maphash.String(seed, word)
+		if words++; words >= passageWords && len(p.passages) < maxPassages {
+			p.passages[maphash.Comparable(seed, window)] = true
+		}
+	}
+	text = strings.ToLower(text) + " "
+	for i, r := range text {
+		standsAlone := r > 0x2E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+		isInWord := !standsAlone && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if !isInWord && start >= 0 {
+			add(text[start:i])
+			start = -1
+		}
+		if standsAlone {
+			add(string(r))
+		} else if isInWord && start < 0 {
+			start = i
+		}
+	}
+}
+
+// shareOf gives the share of the sample's passages that the package has too, so that padding a copy hides nothing.
+func (p *profile) shareOf(sample *profile) float64 {
+	if len(sample.passages) < fewestPassages {
+		return 0
+	}
+	few, many := p.passages, sample.passages
+	if len(few) > len(many) {
+		few, many = many, few
+	}
+	shared := 0
+	for passage := range maps.Keys(few) {
+		if many[passage] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(len(sample.passages))
+}

@@ -1,0 +1,107 @@
+package incident
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/inventory"
+	"github.com/skillmoat/skillmoat/internal/quarantine"
+)
+
+// Route is how one copy got in.
+type Route struct {
+	Path string `json:"path"`
+	inventory.Origin
+	// Author wrote the commit that added it.
+	Author string `json:"author,omitempty"`
+	How    string `json:"how"`
+	Close  []Line `json:"close"`
+}
+
+// Line is a line that closes a route, and the file that it goes in.
+type Line struct {
+	In   string `json:"in"`
+	Line string `json:"line"`
+}
+
+// The files that lines go in.
+const (
+	InPolicy  = "Skillmoat's policy"
+	InCatalog = "the catalog's skillmoat.yaml"
+	InManaged = "Claude Code's managed settings"
+)
+
+func (c *Case) routes(ctx context.Context, timeline []Event) []Route {
+	routes := []Route{}
+	for _, record := range slices.Concat(c.Plan(false), c.Held) {
+		if !slices.ContainsFunc(routes, func(r Route) bool { return r.Path == record.Path }) {
+			routes = append(routes, c.routeOf(ctx, record, timeline))
+		}
+	}
+	return routes
+}
+
+func (c *Case) routeOf(ctx context.Context, record *quarantine.Record, timeline []Event) Route {
+	r := Route{Path: record.Path, Origin: record.Origin, Close: []Line{{InPolicy, "guard: {admit: catalog}"}}}
+	if r.Route == inventory.ByRepository && !r.findCommit(ctx) {
+		r.Origin = inventory.Origin{Route: inventory.ByHand}
+	}
+	from := cmp.Or(r.Source, "an address that is not on record")
+	switch r.Route {
+	case inventory.ByMarketplace:
+		r.How = fmt.Sprintf("It was installed as a plugin from the marketplace %s (%s), at %s.", r.Marketplace, from, r.Revision)
+		line := Line{InManaged, `"strictKnownMarketplaces": []`}
+		if r.Source != "" {
+			key := cmp.Or(map[string]string{"github": "repo", "directory": "path", "file": "path"}[r.SourceType], "url")
+			blocked, _ := json.Marshal(map[string]string{"source": r.SourceType, key: r.Source}) // it holds only texts
+			line.Line = fmt.Sprintf(`"blockedMarketplaces": [%s]`, blocked)
+		}
+		r.Close = slices.Insert(r.Close, 0, line)
+	case inventory.ByRepository:
+		r.How = fmt.Sprintf("It came with the repository %s", cmp.Or(r.Source, c.Places.Shown(r.Folder)))
+		if r.Revision != "" {
+			r.How += fmt.Sprintf(", in commit %.12s by %s on %.10s", r.Revision, r.Author, r.Time)
+		}
+		r.How += "."
+		r.Close = append(r.Close, Line{InManaged, `"strictPluginOnlyCustomization": ["skills", "agents"]`})
+	case inventory.ByAccountSync:
+		r.How = "It was synced from the claude.ai account. Remove it there too, or it will come back."
+		r.Close = slices.Insert(r.Close, 0, Line{InManaged, `"syncClaudeAiSkills": false`})
+	case inventory.ByInstaller:
+		r.How = fmt.Sprintf("The installer %q took it from %s.", r.Installer, strings.TrimSuffix(from+" at "+r.Revision, " at "))
+	case inventory.ByCatalog:
+		r.How = fmt.Sprintf(`The catalog %s admitted it from %s. "skillmoat revoke" there takes it from everyone.`, c.Places.Shown(r.Folder), from)
+		r.Close = []Line{{InCatalog, "approval: {for: all}"}}
+	case inventory.ByAdministrator:
+		r.How = "It lies in the administrator's folder. Find out who can write there, and what deploys to it."
+	default:
+		r.How = "No marketplace, installer or commit accounts for it: a person or a program put it there."
+		if written := c.writtenAt(timeline, record.Path); written != nil {
+			r.How, r.Time = "The agent wrote it while the package was active.", written.UTC().Format(time.RFC3339)
+		} else if info, err := os.Lstat(record.Path); err == nil {
+			r.Time = info.ModTime().UTC().Format(time.RFC3339)
+		}
+	}
+	return r
+}
+
+// findCommit finds the commit that added the copy, and reports false if git knows of none.
+// The repository's settings can make git neither run a program nor fetch.
+func (r *Route) findCommit(ctx context.Context) bool {
+	git := exec.CommandContext(ctx, "git", "-C", r.Folder, "--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false", "log", "--no-show-signature",
+		"--no-renames", "--no-follow", "--no-patch", "--diff-filter=A", "--format=%H%x00%aI%x00%an <%ae>", "--", r.Path)
+	git.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1")
+	output, err := git.Output()
+	commits := strings.Split(strings.TrimSpace(string(output)), "\n")
+	if first := strings.SplitN(commits[len(commits)-1], "\x00", 3); len(first) == 3 {
+		r.Revision, r.Time, r.Author = first[0], first[1], first[2]
+	}
+	return err != nil || r.Revision != ""
+}

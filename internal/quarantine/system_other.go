@@ -1,0 +1,19 @@
+//go:build !linux && !darwin
+
+package quarantine
+
+import (
+	"errors"
+	"io/fs"
+	"runtime"
+	"syscall"
+)
+
+func crossesDevices(err error) bool {
+	const notSameDevice = syscall.Errno(17)
+	return errors.Is(err, syscall.EXDEV) || runtime.GOOS == "windows" && errors.Is(err, notSameDevice)
+}
+
+func syncFolder(string) error { return nil }
+
+func copyAttributes(string, string, fs.FileInfo) {}

@@ -1,0 +1,204 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/drift"
+	"github.com/skillmoat/skillmoat/internal/hunt"
+	"github.com/skillmoat/skillmoat/internal/incident"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/quarantine"
+)
+
+func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// Hunt lays out what a hunt found.
+func Hunt(result *hunt.Result, p places.Places) *Document {
+	d := &Document{Label: "none", Title: fmt.Sprintf("%d of %s", len(result.Matches), count(result.Searched, "item")), Data: result}
+	if len(result.Matches) > 0 {
+		d.Verdict, d.Label, d.Sections = policy.Block, "found", []Section{{Entries: matchEntries(result.Matches, p)}}
+	} else if len(result.Problems) > 0 {
+		d.Verdict = policy.Review
+	}
+	d.addProblems(result.Problems, p)
+	return d
+}
+
+func matchEntries(matches []hunt.Match, p places.Places) (entries []Entry) {
+	for _, m := range matches {
+		about := fmt.Sprintf("The %s %s (%s) %s.", m.Kind, m.Name, cmp.Or(string(m.Scope), "where no agent loads it"), strings.Join(m.Reasons, ", and "))
+		e := Entry{Tone: policy.Review, Label: string(m.Kinship), Title: placeOf(m.Item, p), Lines: []string{about}}
+		if m.IsCopy() {
+			e.Tone = policy.Block
+		}
+		if m.Target != "" {
+			e.Lines = append(e.Lines, "A link leads it to "+p.Shown(m.Target)+".")
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// Drift lays out how a machine differs from its baseline.
+func Drift(r *drift.Report, p places.Places) *Document {
+	d := &Document{Verdict: r.Verdict(), Label: r.Verdict().String(), Data: r}
+	s, changes := Section{}, 0
+	for _, c := range r.Changes {
+		if s.Entries = append(s.Entries, changeEntry(c, p)); c.Change != drift.Accepted {
+			changes++
+		}
+	}
+	if d.Title = count(changes, "danger") + " among " + count(r.Facts, "fact"); r.Since != nil {
+		d.Title = count(changes, "change") + " since the baseline of " + stamp(*r.Since)
+	} else {
+		s.Text = []string{noBaseline}
+	}
+	if s.Text != nil || s.Entries != nil {
+		d.Sections = []Section{s}
+	}
+	d.addProblems(r.Problems, p)
+	return d
+}
+
+// Baseline lays out what a new baseline accepts.
+func Baseline(r *drift.Report, file string, p places.Places) *Document {
+	d := Drift(r, p)
+	if d.Label, d.Title = "recorded", count(r.Facts, "fact")+" in "+p.Shown(file); len(r.Changes) > 0 {
+		d.Verdict, d.Sections[0].Text = policy.Review, []string{"The baseline accepts these, which are dangerous. If you did not set one, remove it and record again."}
+	}
+	return d
+}
+
+const noBaseline = `There is no baseline, so only what is dangerous is listed. "skillmoat baseline" records one.`
+
+func changeEntry(c drift.Change, p places.Places) Entry {
+	e := Entry{Tone: max(c.Verdict, policy.Review), Label: c.Change, Title: fmt.Sprintf("%s in %s", c.Area, p.Shown(c.Path))}
+	if c.Danger != "" {
+		e.Tone, e.Title = policy.Block, e.Title+": "+c.Danger
+	}
+	if e.Code = []string{strings.TrimPrefix(c.Key+": "+c.Value, ": ")}; c.Change == drift.Changed && c.Before != c.Value {
+		e.Code = append(e.Code, "was: "+c.Before)
+	}
+	return e
+}
+
+// Quarantine lays out records, under a label that says what has become of them.
+func Quarantine(label string, records []*quarantine.Record, p places.Places) *Document {
+	d := &Document{Label: label, Title: count(len(records), "package"), Data: map[string]any{"version": 1, "packages": append([]*quarantine.Record{}, records...)}}
+	s := Section{Columns: []string{"Kind", "Name", "Digest", "Id", "Path"}}
+	for _, r := range records {
+		place := p.Shown(r.Path)
+		if r.State == quarantine.Denied || r.State == quarantine.Moving {
+			place += " (denied, but not moved)"
+		}
+		s.Rows = append(s.Rows, Row{policy.Review, []string{string(r.Kind), r.Name, shortDigest(cmp.Or(r.Digests...)), cmp.Or(r.ID, "-"), place}})
+	}
+	if len(records) > 0 {
+		d.Sections = []Section{s}
+	}
+	return d
+}
+
+// Incident lays out the six steps.
+func Incident(r *incident.Report, p places.Places) *Document {
+	d := &Document{Verdict: r.Verdict(), Label: [...]string{"no trace", "follow up", "active"}[r.Verdict()], Title: "incident report on " + r.Name, Data: r}
+	touched := slices.IndexFunc(append(slices.Clip(r.Rotate), incident.Exposure{}), func(e incident.Exposure) bool { return e.Exposure != incident.Touched })
+	summary := fmt.Sprintf("As of %s: %d in place, %d in quarantine, %s to check, %s to replace (%d touched), %s on record.", stamp(r.Time),
+		len(r.Remaining), len(r.Quarantined), count(len(r.Leftovers), "change"), count(len(r.Rotate), "credential"), touched, count(len(r.Timeline), "call"))
+	d.Sections = []Section{{Text: []string{summary}}, {Title: "1. Copies", Entries: matchEntries(r.Copies, p)},
+		quarantineSection(r, p), leftoverSection(r, p), rotationSection(r), timelineSection(r, p), routeSection(r, p)}
+	for i, s := range d.Sections {
+		if s.Text == nil && s.Entries == nil && s.Rows == nil {
+			d.Sections[i].Text = []string{"None."}
+		}
+	}
+	d.addProblems(r.Problems, p)
+	return d
+}
+
+func quarantineSection(r *incident.Report, p places.Places) Section {
+	s := Section{Title: "2. Quarantine"}
+	for _, path := range r.Remaining {
+		s.Text = []string{"Run this again with --yes to move these aside and deny their digests."}
+		s.Entries = append(s.Entries, Entry{Tone: policy.Block, Label: "in place", Title: p.Shown(path)})
+	}
+	for _, record := range r.Quarantined {
+		s.Entries = append(s.Entries, Entry{Label: string(record.State), Title: p.Shown(record.Path)})
+	}
+	if len(r.Digests) > 0 {
+		s.Entries = append(s.Entries, Entry{Tone: policy.Review, Label: "others", Title: "To deny it on every machine, add to the system's policy:",
+			Code: []string{`denied_digests: ["` + strings.Join(r.Digests, `", "`) + `"]`}})
+	}
+	return s
+}
+
+func leftoverSection(r *incident.Report, p places.Places) Section {
+	s := Section{Title: "3. Left behind", Text: []string{noBaseline}}
+	if r.Baseline != nil {
+		s.Text = []string{count(len(r.Leftovers), "thing") + " to check, against the baseline of " + stamp(*r.Baseline) + "."}
+	}
+	for _, leftover := range r.Leftovers {
+		e := changeEntry(leftover.Change, p)
+		if leftover.Written != nil {
+			e.Lines = []string{"This file was written at " + stamp(*leftover.Written) + ", while the package was active."}
+		}
+		s.Entries = append(s.Entries, e)
+	}
+	return s
+}
+
+func rotationSection(r *incident.Report) Section {
+	s := Section{Title: "4. Credentials to replace"}
+	for _, c := range r.Rotate {
+		s.Text = []string{"Start at the top. If any of the package's code ran, assume that all of them were taken."}
+		e := Entry{Tone: policy.Review, Label: c.Exposure, Title: c.Kind + ": " + c.Place, Lines: []string{c.Rotate}}
+		if c.Names != nil {
+			e.Title += " (" + strings.Join(c.Names, ", ") + ")"
+		}
+		if c.Time != nil {
+			read := "Read at " + stamp(*c.Time)
+			if c.SentTo != nil {
+				read += ", by a call that contacted " + strings.Join(c.SentTo, ", ")
+			}
+			e.Tone, e.Lines = policy.Block, []string{read + ".", c.Rotate}
+		}
+		s.Entries = append(s.Entries, e)
+	}
+	return s
+}
+
+func timelineSection(r *incident.Report, p places.Places) Section {
+	s := Section{Title: "5. Timeline", Columns: []string{"Outcome", "Time", "Source", "Folder", "Tool", "Call"}}
+	for _, e := range r.Timeline {
+		row := Row{Cells: []string{e.Outcome, stamp(e.Time), e.Source, p.Shown(e.Folder), e.Tool, cut(e.Input, 120)}}
+		// Which programs ran is plain from the call.
+		effects := slices.DeleteFunc(slices.Clone(e.Effects), func(done string) bool { return strings.HasPrefix(done, "run:") })
+		if len(effects) > 0 {
+			row.Tone, row.Cells[5] = policy.Review, row.Cells[5]+"  ["+strings.Join(effects, ", ")+"]"
+		}
+		s.Rows = append(s.Rows, row)
+	}
+	if s.Rows == nil {
+		s.Text = []string{"Neither the journal nor Claude Code's transcripts show it in use. That does not prove that it never ran."}
+	}
+	return s
+}
+
+func routeSection(r *incident.Report, p places.Places) Section {
+	s := Section{Title: "6. How it got in"}
+	for _, route := range r.Routes {
+		e := Entry{Tone: policy.Review, Label: string(route.Route), Title: p.Shown(route.Path)}
+		var files []string
+		for _, line := range route.Close {
+			files, e.Code = append(files, line.In), append(e.Code, line.Line)
+		}
+		e.Lines = []string{route.How, "To close this route, add to " + strings.Join(files, ", and to ") + ":"}
+		s.Entries = append(s.Entries, e)
+	}
+	return s
+}
