@@ -4,6 +4,7 @@ package journal
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +40,11 @@ type Record struct {
 	Observed bool   `json:"observed,omitempty"`
 	Rule     string `json:"rule,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	// Role, Task, Token and Secret are set by the server. The last two are names, never values.
+	Role     string `json:"role,omitempty"`
+	Task     string `json:"task,omitempty"`
+	Token    string `json:"token,omitempty"`
+	Secret   string `json:"secret,omitempty"`
 	Previous string `json:"previous"`
 	// Hash covers the line up to this field, which comes last.
 	Hash string `json:"hash,omitempty"`
@@ -58,7 +64,10 @@ const (
 	// MaxRecord bounds a line, and with it what appending has to read.
 	MaxRecord = 64 << 10
 	hashField = `,"hash":"`
+	lineEnd   = "\"}\n"
 )
+
+func fileName(first int64) string { return fmt.Sprintf("%012d.jsonl", first) }
 
 func (j Journal) files() ([]string, error) {
 	children, err := os.ReadDir(j.Folder)
@@ -88,14 +97,12 @@ func (j Journal) Append(r Record) error {
 	if err != nil {
 		return err
 	}
-	r.Version, r.Number, r.Previous, r.Hash = FormatVersion, last.Number+1, last.Hash, ""
-	line, err := json.Marshal(r)
-	if err != nil || len(line) > MaxRecord-100 {
-		return errors.Join(errors.New("the record cannot be written"), err)
+	line, err := r.Seal(last)
+	if err != nil {
+		return err
 	}
-	line = fmt.Appendf(line[:len(line)-1], "%s%x\"}\n", hashField, sha256.Sum256(line[:len(line)-1]))
 	if name == "" {
-		name = filepath.Join(j.Folder, fmt.Sprintf("%012d.jsonl", r.Number))
+		name = filepath.Join(j.Folder, fileName(r.Number))
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
@@ -103,6 +110,19 @@ func (j Journal) Append(r Record) error {
 	}
 	_, err = file.Write(line)
 	return errors.Join(err, file.Close())
+}
+
+// Seal makes the record follow the last one of a chain, and returns its line.
+func (r *Record) Seal(last Record) ([]byte, error) {
+	r.Version, r.Number, r.Previous, r.Hash = FormatVersion, last.Number+1, last.Hash, ""
+	line, err := json.Marshal(r)
+	if err != nil || len(line) > MaxRecord-100 {
+		return nil, errors.Join(errors.New("the record cannot be written"), err)
+	}
+	line = line[:len(line)-1]
+	sum := sha256.Sum256(line)
+	r.Hash = hex.EncodeToString(sum[:])
+	return append(line, hashField+r.Hash+lineEnd...), nil
 }
 
 // end finds the last record, and the file that has room for the next, if one has.

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 // Cursor is a place in the journal. Its zero value is the start.
@@ -58,22 +60,59 @@ func (c *Cursor) read(visit func(line []byte) error) error {
 // Broken is an error that shows that the journal was altered.
 type Broken struct{ error }
 
+// Unseal reads a line, and reports whether it still matches its hash.
+func Unseal(line []byte) (r Record, isIntact bool) {
+	sealed := line[:max(bytes.LastIndex(line, []byte(hashField)), 0)]
+	sum := sha256.Sum256(sealed)
+	isIntact = json.Unmarshal(line, &r) == nil && string(line[len(sealed):]) == hashField+hex.EncodeToString(sum[:])+lineEnd
+	return r, isIntact
+}
+
+// Follow reads the line that comes after a record, and checks that it continues the chain.
+func Follow(last Record, line []byte) (Record, error) {
+	r, isIntact := Unseal(line)
+	switch {
+	case !isIntact:
+		return last, Broken{fmt.Errorf("record %d was edited", last.Number+1)}
+	case r.Number != last.Number+1:
+		return last, Broken{fmt.Errorf("record %d is missing: %d stands in its place", last.Number+1, r.Number)}
+	case r.Previous != last.Hash:
+		return last, Broken{fmt.Errorf("record %d was replaced: the next does not follow from it", last.Number)}
+	}
+	return r, nil
+}
+
 // Verify checks the chain, and returns its last record. It cannot tell if records were
 // cut from the end, or if the whole chain was written again; a copy of the last hash held elsewhere can.
 func (j Journal) Verify() (last Record, err error) {
-	err = j.Read(&Cursor{}, func(line []byte) error {
-		var r Record
-		signed := line[:max(bytes.LastIndex(line, []byte(hashField)), 0)]
-		switch {
-		case json.Unmarshal(line, &r) != nil || string(line[len(signed):]) != fmt.Sprintf("%s%x\"}\n", hashField, sha256.Sum256(signed)):
-			return Broken{fmt.Errorf("record %d was edited", last.Number+1)}
-		case r.Number != last.Number+1:
-			return Broken{fmt.Errorf("record %d is missing: %d stands in its place", last.Number+1, r.Number)}
-		case r.Previous != last.Hash:
-			return Broken{fmt.Errorf("record %d was replaced: the next does not follow from it", last.Number)}
-		}
-		last = r
-		return nil
+	err = j.Read(&Cursor{}, func(line []byte) (err error) {
+		last, err = Follow(last, line)
+		return err
 	})
 	return last, err
+}
+
+// After finds the place just past the record of this number and hash. It reports false, with the start, if there is none.
+func (j Journal) After(number int64, hash string) (place Cursor, found bool, err error) {
+	names, err := j.files()
+	for _, name := range names {
+		if filepath.Base(name) <= fileName(number) {
+			place.file = name
+		}
+	}
+	if err != nil || hash == "" {
+		return Cursor{}, false, err
+	}
+	ending := []byte(hashField + hash + lineEnd)
+	err = j.Read(&place, func(line []byte) error {
+		if found {
+			return io.EOF
+		}
+		found = bytes.HasSuffix(line, ending)
+		return nil
+	})
+	if found {
+		return place, true, nil
+	}
+	return Cursor{}, false, err
 }

@@ -68,20 +68,22 @@ type Signer struct {
 type Policy struct {
 	// System is the administrator's file. The others can only tighten it.
 	System *File
+	// fleet is set when there is a fleet's file beside the system's. Alone, it takes the system's place.
+	fleet *File
 	// Own holds the user's file, then the one that was named.
 	Own []*File
 	// Today decides which exceptions have expired.
 	Today time.Time
 }
 
-// Load reads the system's and the user's files, where they exist. It never looks in a scanned tree.
+// Load reads the system's, the fleet's and the user's files, where they exist. It never looks in a scanned tree.
 func Load(p places.Places, now time.Time) (*Policy, error) {
 	system, systemErr := readIfPresent(p.System(places.SystemPolicy))
 	loaded := &Policy{System: system, Today: now}
 	if p.Config == "" {
 		return loaded, systemErr
 	}
-	problems := []error{systemErr}
+	problems := []error{systemErr, loaded.joinFleet(p)}
 	for _, name := range []string{QuarantineFile(p), filepath.Join(p.Config, "policy.yaml")} {
 		file, err := readIfPresent(name)
 		loaded, problems = loaded.With(file), append(problems, err)
@@ -115,7 +117,7 @@ func Read(name string) (*File, error) {
 func (p *Policy) With(file *File) *Policy {
 	extended := *p
 	if file != nil {
-		extended.Own = append(slices.Clone(p.Own), file)
+		extended.Own = append(slices.Clone(p.Own), file.noLooserThan(p.fleet))
 	}
 	return &extended
 }
