@@ -1,0 +1,187 @@
+package access
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/skillmoat/skillmoat/internal/server/api"
+)
+
+// FormatVersion is the version of an access policy.
+const FormatVersion = 1
+
+const (
+	defaultMinutes, mostMinutes = 15, 60
+	defaultCallsPerMinute       = 600
+	// SecretMark stands for the secret in an upstream's format.
+	SecretMark = "{secret}"
+)
+
+// Parse reads a policy, fills in its defaults, and reports all its mistakes at once.
+func Parse(text string) (*Policy, error) {
+	p := &Policy{Text: text}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	err := decoder.Decode(p)
+	if p.Version != FormatVersion && (err == nil || p.Version != 0 || errors.Is(err, io.EOF)) {
+		return nil, fmt.Errorf(`this release reads access policies that start with "version: %d"`, FormatVersion)
+	} else if err != nil {
+		return nil, err
+	} else if !errors.Is(decoder.Decode(new(any)), io.EOF) {
+		return nil, errors.New(`an access policy is one YAML document; remove the "---" that starts a second`)
+	}
+	c := &checker{Policy: p}
+	each(c, "providers", p.Providers, c.provider)
+	each(c, "vault", p.Vault, func(name string, v VaultPath) {
+		c.name(name)
+		c.require(v.Path != "" && v.Field != "", "needs a path and a field")
+	})
+	each(c, "upstreams", p.Upstreams, c.upstream)
+	each(c, "tasks", p.Tasks, c.task)
+	each(c, "roles", p.Roles, c.role)
+	each(c, "skills", p.Skills, func(digest string, s Skill) {
+		c.require(api.IsDigest(digest), "a skill is named by its digest, as in a scan's report")
+		c.rules(s.Allow)
+	})
+	if p.Roles == nil {
+		p.Roles = map[string]Role{}
+	}
+	for _, pair := range builtIn {
+		role := p.Roles[pair[0]]
+		role.Powers = append(role.Powers, pair[1])
+		p.Roles[pair[0]] = role
+	}
+	return p, errors.Join(c.problems...)
+}
+
+type checker struct {
+	*Policy
+	place    string
+	problems []error
+}
+
+func each[V any](c *checker, section string, entries map[string]V, check func(string, V)) {
+	for _, name := range sortedKeys(entries) {
+		c.place = section + "." + name
+		check(name, entries[name])
+	}
+}
+
+func (c *checker) require(holds bool, format string, arguments ...any) bool {
+	if !holds {
+		c.problems = append(c.problems, fmt.Errorf("%s: %s", c.place, fmt.Sprintf(format, arguments...)))
+	}
+	return holds
+}
+
+// NameRule says what IsName accepts.
+const NameRule = "a name has up to 40 lower-case letters, digits and hyphens"
+
+// IsName reports whether a text may name a role, a task, an upstream or a secret.
+func IsName(text string) bool {
+	return text != "" && len(text) <= 40 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+}
+
+func (c *checker) name(text string) { c.require(IsName(text), NameRule) }
+
+func (c *checker) secret(name string) {
+	c.require(name == "" || IsName(name), `a secret is given by its name, and its value by "skillmoat admin secret set"; %s`, NameRule)
+}
+
+func (c *checker) address(text string, allowsPlain bool) *url.URL {
+	address, err := url.Parse(text)
+	if !c.require(err == nil && address.Hostname() != "" && (address.Scheme == "https" || address.Scheme == "http") && address.User == nil,
+		"expected an address such as https://service.example, without credentials") {
+		return &url.URL{}
+	}
+	c.require(address.Scheme == "https" || allowsPlain || api.IsLoopback(address.Hostname()), "%s is not encrypted: use https, or for an upstream set plain_http", text)
+	return address
+}
+
+func (c *checker) provider(name string, p Provider) {
+	c.name(name)
+	c.require(name != "machine" && name != "service", "this name is reserved")
+	c.address(p.Issuer, false)
+	c.secret(p.ClientSecret)
+	c.require((p.ClientID == "") != (p.Audience == ""), "needs either client_id, for people, or audience, for workloads")
+}
+
+func (c *checker) upstream(name string, u *Upstream) {
+	c.name(name)
+	if !c.require(u != nil && min(len(u.HTTP), 1)+min(len(u.MCP), 1)+min(len(u.Program), 1) == 1, "needs exactly one of http, mcp and program") {
+		return
+	}
+	c.secret(u.Secret)
+	c.require(u.CallsPerMinute >= 0, "calls_per_minute cannot be negative")
+	if len(u.Program) > 0 {
+		c.require(u.Program[0] == filepath.Base(u.Program[0]) && filepath.IsLocal(u.Program[0]), "a program is named by its file in the server's --programs folder")
+		c.require((u.Secret == "") == (u.Variable == ""), "secret and variable go together")
+		return
+	}
+	u.URL = c.address(u.HTTP+u.MCP, u.PlainHTTP)
+	if u.HTTP != "" {
+		c.require(strings.Trim(u.URL.Path, "/") == "" && u.URL.RawQuery == "", "http takes a scheme and a host; paths go in the rules")
+		u.Host = strings.ToLower(cmp.Or(u.Host, u.URL.Hostname()))
+	}
+	if u.Header == "" && u.Format == "" {
+		u.Format = "Bearer " + SecretMark
+	}
+	u.Header, u.Format = cmp.Or(u.Header, "Authorization"), cmp.Or(u.Format, SecretMark)
+	c.require(httpguts.ValidHeaderFieldName(u.Header), "%q is not a header's name", u.Header)
+	c.require(strings.Contains(u.Format, SecretMark), "format has to contain %s", SecretMark)
+}
+
+func (c *checker) task(name string, t Task) {
+	c.name(name)
+	t.Minutes, t.CallsPerMinute = cmp.Or(t.Minutes, defaultMinutes), cmp.Or(t.CallsPerMinute, defaultCallsPerMinute)
+	c.require(t.Minutes > 0 && t.Minutes <= mostMinutes, "a task's token lasts from 1 to %d minutes", mostMinutes)
+	c.require(t.CallsPerMinute > 0, "calls_per_minute cannot be negative")
+	c.rules(t.Allow)
+	c.Tasks[name] = t
+}
+
+func (c *checker) role(name string, r Role) {
+	c.name(name)
+	for _, m := range r.Members {
+		_, exists := c.Providers[m.Provider]
+		c.require(exists, "there is no provider %q", m.Provider)
+		c.require(len(m.Claims) > 0, "a member needs claims, since a public provider vouches for anyone")
+	}
+	for _, power := range r.Powers {
+		c.require(slices.Contains(powers, power), "%q is not one of the powers %s", power, strings.Join(powers, ", "))
+	}
+	for _, task := range r.Tasks {
+		_, exists := c.Tasks[task]
+		c.require(exists, "there is no task %q", task)
+	}
+	c.rules(r.Allow)
+}
+
+func (c *checker) rules(rules Rules) {
+	for _, r := range rules {
+		u := c.Upstreams[r.Upstream]
+		switch {
+		case !c.require(u != nil, "there is no upstream %q", r.Upstream):
+		case u.HTTP == "":
+			c.require(len(r.Tools) > 0 && r.Methods == nil && r.Paths == nil, "a rule for %s takes tools, and perhaps arguments", r.Upstream)
+		default:
+			c.require(len(r.Methods) > 0 && len(r.Paths) > 0 && r.Tools == nil && r.Arguments == nil, "a rule for %s takes methods and paths", r.Upstream)
+		}
+		for i, method := range r.Methods {
+			r.Methods[i] = strings.ToUpper(method)
+		}
+		for _, path := range r.Paths {
+			c.require(strings.HasPrefix(path, "/") && !strings.Contains(strings.TrimSuffix(path, "/**"), "**") && !strings.Contains(path, "?"),
+				"%q: a path starts with /, has no query, and has ** only as its last segment", path)
+		}
+	}
+}

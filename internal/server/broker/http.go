@@ -1,0 +1,202 @@
+package broker
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skillmoat/skillmoat/internal/server/access"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+)
+
+const mostBody = 32 << 20
+
+// Only these reach an upstream. That keeps out the caller's own credentials, headers that change the method or the user, and ranges,
+// which could fetch an echoed secret in pieces too small to scrub.
+var requestHeaders = []string{"Accept", "Accept-Language", "Content-Type", "Content-Encoding", "Git-Protocol", "Idempotency-Key", "If-Match",
+	"If-Modified-Since", "If-None-Match", "If-Unmodified-Since", "User-Agent", "X-Github-Api-Version"}
+
+// These never reach the caller: a session's cookie is as good as the secret.
+var withheldHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authentication-Info", "Connection", "Keep-Alive", "Proxy-Authenticate", "Trailer",
+	"Transfer-Encoding", "Upgrade", "Alt-Svc", "Strict-Transport-Security", "Content-Security-Policy", api.RefusalHeader}
+
+// With one of these, a request would act under another's credential, as another user or with another method.
+var foreignParameters = []string{"_method", "access_token", "api_key", "apikey", "job_token", "private_token", "sudo"}
+
+// NewTransport makes the way out to upstreams, providers and Vault.
+func NewTransport() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.DialContext = (&net.Dialer{Timeout: 10 * time.Second, Control: refuseMetadata}).DialContext
+	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.ResponseHeaderTimeout = 1024, 256, callLimit
+	return t
+}
+
+// refuseMetadata sees the address after it was resolved. Private ones are where upstreams live, but no upstream is a cloud's metadata service.
+func refuseMetadata(_, address string, _ syscall.RawConn) error {
+	place, err := netip.ParseAddrPort(address)
+	if ip := place.Addr().Unmap(); err != nil || ip.IsLinkLocalUnicast() || ip.IsMulticast() || ip.String() == "fd00:ec2::254" || ip.String() == "100.100.100.200" {
+		return fmt.Errorf("%s is a link-local or metadata address", address)
+	}
+	return nil
+}
+
+// Forward serves /http/HOST/PATH, where HOST is an upstream's host or its name.
+func (b *Broker) Forward(w http.ResponseWriter, r *http.Request, c *identity.Caller) error {
+	host, path, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), api.HTTPRoute), "/")
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostBody))
+	a := b.readRequest(r, c, strings.ToLower(host), "/"+path, body)
+	if err != nil {
+		a.flaw = api.Fail(http.StatusRequestEntityTooLarge, "the request's body was cut off, or is over %d MiB", mostBody>>20)
+	}
+	key, err := b.admit(r.Context(), c, a)
+	if err != nil {
+		return err
+	}
+	out, err := http.NewRequestWithContext(r.Context(), r.Method, key.URL.Scheme+"://"+key.URL.Host+"/"+path, bytes.NewReader(body))
+	if err != nil {
+		return b.failed(key, err)
+	}
+	out.URL.RawQuery, out.Header = r.URL.RawQuery, passed(r.Header, key.Upstream)
+	key.addTo(out)
+	// A transport follows no redirect. The caller gets it, and its next request is ruled on like any other.
+	response, err := b.Transport.RoundTrip(out)
+	if err != nil {
+		return b.failed(key, err)
+	}
+	defer response.Body.Close()
+	if encoding := response.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" && response.Body != http.NoBody {
+		return b.failed(key, errors.New("its reply is compressed in a way that was not asked for, so it cannot be scrubbed"))
+	}
+	relay(w, response, key)
+	return nil
+}
+
+func passed(given http.Header, u *access.Upstream) http.Header {
+	header := http.Header{}
+	for _, name := range slices.Concat(requestHeaders, u.PassHeaders) {
+		if values := given.Values(name); values != nil && !strings.EqualFold(name, "Authorization") && !strings.EqualFold(name, "Accept-Encoding") {
+			header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	return header
+}
+
+// readRequest picks, among the upstreams at a host, the first that allows the request.
+func (b *Broker) readRequest(r *http.Request, c *identity.Caller, host, path string, body []byte) attempt {
+	a := attempt{Call: access.Call{Method: r.Method}, target: r.Method + " " + host + path, input: describe(r.URL.RawQuery, body),
+		flaw: api.Forbidden("%.100q is no upstream of this server", host)}
+	for _, name := range slices.Sorted(maps.Keys(c.Policy.Upstreams)) {
+		u := c.Policy.Upstreams[name]
+		if u.HTTP == "" || u.Host != host && name != host {
+			continue
+		}
+		segments, err := u.SplitPath(path)
+		if a.Upstream, a.Path, a.flaw = name, segments, nil; cmp.Or(err, foreignParameter(r, body)) != nil {
+			a.flaw = api.Invalid("the request is refused: %v", cmp.Or(err, foreignParameter(r, body)))
+		}
+		if v := b.rule(r.Context(), c, a); v.err == nil {
+			if v.Ask {
+				a.exact = fmt.Sprintf("%q %q", passed(r.Header, u), api.Sum(string(body)))
+			}
+			break
+		}
+	}
+	return a
+}
+
+func describe(query string, body []byte) string {
+	text := fmt.Sprintf("(%d bytes that are not text)", len(body))
+	if shown := body[:min(len(body), mostShown+utf8.UTFMax)]; utf8.Valid(body) {
+		text = string(shown)
+	}
+	if query != "" {
+		return strings.TrimSpace("?" + query + "\n" + text)
+	}
+	return text
+}
+
+func foreignParameter(r *http.Request, body []byte) error {
+	if r.Method == http.MethodTrace || r.Method == http.MethodConnect {
+		return errors.New("TRACE and CONNECT are never forwarded")
+	}
+	names := parameterNames(r.URL.RawQuery)
+	switch kind, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case kind == "application/x-www-form-urlencoded" || kind == "":
+		names = append(names, parameterNames(string(body))...)
+	case strings.HasPrefix(kind, "multipart/"):
+		parts := multipart.NewReader(bytes.NewReader(body), options["boundary"])
+		for part, err := parts.NextRawPart(); err == nil; part, err = parts.NextRawPart() {
+			names = append(names, part.FormName())
+		}
+	case strings.HasSuffix(kind, "json"):
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(body, &fields) // anything but an object has no parameters
+		names = slices.AppendSeq(names, maps.Keys(fields))
+	}
+	for _, name := range names {
+		if name = strings.ToLower(strings.Trim(name, " []")); slices.Contains(foreignParameters, name) {
+			return fmt.Errorf("the parameter %s would change its credential, user or method", name)
+		}
+	}
+	return nil
+}
+
+// parameterNames also splits at semicolons, as some servers do.
+func parameterNames(encoded string) (names []string) {
+	for pair := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return r == '&' || r == ';' }) {
+		name, _, _ := strings.Cut(pair, "=")
+		if name, err := url.QueryUnescape(name); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func relay(w http.ResponseWriter, response *http.Response, key credential) {
+	for name, values := range response.Header {
+		if slices.Contains(withheldHeaders, name) || strings.HasPrefix(name, "Access-Control-") || key.value != "" && strings.Contains(strings.ToLower(name), strings.ToLower(key.value)) {
+			continue
+		}
+		for _, value := range values {
+			w.Header().Add(name, key.Text(value))
+		}
+	}
+	w.WriteHeader(response.StatusCode)
+	var out io.Writer = w
+	if response.ContentLength < 0 {
+		out = flushing{w}
+	}
+	scrubbed, buffer := key.Writer(out), buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	if _, err := io.CopyBuffer(scrubbed, response.Body, buffer[:]); err != nil || scrubbed.Close() != nil {
+		// Breaking the connection tells the caller that the reply is incomplete.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// flushing passes a stream on as it arrives.
+type flushing struct{ http.ResponseWriter }
+
+func (w flushing) Write(content []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(content)
+	return n, cmp.Or(err, http.NewResponseController(w.ResponseWriter).Flush())
+}

@@ -1,0 +1,136 @@
+package broker
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+)
+
+type toolKey struct{ upstream, name string }
+
+// pin is the definition of a tool that agents may see, beside the one that its upstream last offered.
+type pin struct {
+	Upstream, Name, Pinned, Offered string
+	Tool                            *mcp.Tool
+}
+
+func (b *Broker) loadPins(ctx context.Context) (map[toolKey]*pin, error) {
+	rows, err := store.All[pin](ctx, b.Log.DB.Read, `SELECT upstream, name, pinned FROM tools WHERE pinned <> ''`)
+	pins := map[toolKey]*pin{}
+	for _, p := range rows {
+		if err := json.Unmarshal([]byte(p.Pinned), &p.Tool); err != nil {
+			return nil, err
+		}
+		p.Tool.Name = p.Upstream + toolSeparator + p.Name
+		pins[toolKey{p.Upstream, p.Name}] = &p
+	}
+	return pins, err
+}
+
+// pinned gives the offered tools whose definitions are the pinned ones.
+func (b *Broker) pinned(ctx context.Context, c *identity.Caller, upstream string, offered map[string]string, names ...string) (tools []*mcp.Tool, err error) {
+	generation := c.Generation
+	for range 2 {
+		pins, err := b.pins.Get(ctx, generation, b.loadPins)
+		if err != nil {
+			return nil, err
+		}
+		tools = nil
+		for _, name := range names {
+			if p := pins[toolKey{upstream, name}]; p != nil && p.Pinned == offered[name] {
+				tools = append(tools, p.Tool)
+			}
+		}
+		if len(tools) == len(names) {
+			break
+		}
+		// This very request may have pinned them.
+		if generation, err = b.Log.DB.Generation(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return tools, nil
+}
+
+// compareWithPins pins all that an upstream offers when it is first seen. From then on, a new or changed tool is held.
+func (b *Broker) compareWithPins(ctx context.Context, upstream string, offered map[string]string) error {
+	return b.Log.Change(ctx, func(c *audit.Change) error {
+		if err := c.Advance(ctx); err != nil {
+			return err
+		}
+		known, err := store.All[pin](ctx, c.Conn, `SELECT upstream, name, pinned, offered FROM tools WHERE upstream = $1`, upstream)
+		if err != nil {
+			return err
+		}
+		if len(known) == 0 {
+			c.Note(journal.Record{Event: "pin-tools", User: "server", Tool: upstream, Decision: "allow", Input: fmt.Sprint(len(offered), " tools")})
+		}
+		var rows [][]any
+		for name, definition := range offered {
+			var before pin
+			if i := slices.IndexFunc(known, func(p pin) bool { return p.Name == name }); i >= 0 {
+				before = known[i]
+			} else if len(known) == 0 {
+				before.Pinned = definition
+			}
+			if before.Offered != definition && before.Pinned != definition {
+				c.Note(journal.Record{Event: "hold-tool", User: "server", Tool: upstream + toolSeparator + name, Decision: "ask", Reason: "its definition is new or has changed"})
+			}
+			rows = append(rows, []any{upstream, name, before.Pinned, definition})
+		}
+		return c.Insert(ctx, "tools", rows, `ON CONFLICT (upstream, name) DO UPDATE SET offered = excluded.offered`)
+	})
+}
+
+func heldPins(ctx context.Context, conn store.Conn) ([]pin, error) {
+	return store.All[pin](ctx, conn, `SELECT upstream, name, pinned, offered FROM tools WHERE pinned <> offered ORDER BY upstream, name`)
+}
+
+func (p pin) id() string { return api.Sum(p.Upstream + " " + p.Offered)[:24] }
+
+func (p pin) patch() string {
+	var before, after bytes.Buffer
+	_, _ = json.Indent(&before, []byte(p.Pinned), "", "  "), json.Indent(&after, []byte(p.Offered), "", "  ") // a new tool has no before
+	return audit.Patch(before.String(), after.String())
+}
+
+// HeldTools lists the tools that wait for review.
+func (b *Broker) HeldTools(ctx context.Context) ([]api.HeldTool, error) {
+	pins, err := heldPins(ctx, b.Log.DB.Read)
+	held := []api.HeldTool{}
+	for _, p := range pins {
+		held = append(held, api.HeldTool{ID: p.id(), Upstream: p.Upstream, Name: p.Name, IsNew: p.Pinned == "", Patch: p.patch()})
+	}
+	return held, err
+}
+
+// AcceptTool pins the definition that was shown under this id.
+func (b *Broker) AcceptTool(ctx context.Context, by *identity.Caller, id string) error {
+	return b.Log.Change(ctx, func(c *audit.Change) error {
+		if err := c.Advance(ctx); err != nil {
+			return err
+		}
+		pins, err := heldPins(ctx, c.Conn)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(pins, func(p pin) bool { return p.id() == id })
+		if i < 0 {
+			return api.Missing("no held tool has the id %.50q; it may have changed again", id)
+		}
+		r := by.Did("accept-tool")
+		r.Tool, r.Input = pins[i].Upstream+toolSeparator+pins[i].Name, pins[i].patch()
+		c.Note(r)
+		return c.Exec(ctx, `UPDATE tools SET pinned = offered WHERE upstream = $1 AND name = $2`, pins[i].Upstream, pins[i].Name)
+	})
+}

@@ -1,0 +1,251 @@
+// Package console is the server's web interface. Its pages run no script, and it reads and acts only through the API's operations.
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"embed"
+	"html/template"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+)
+
+//go:embed pages style.css
+var files embed.FS
+
+// Do runs an operation of the API as the caller.
+type Do func(ctx context.Context, c *identity.Caller, operation string, values url.Values) (any, error)
+
+// Console serves /console/ and the pages of a sign-in.
+type Console struct {
+	authority   *identity.Authority
+	presentable func(error) *api.Error
+	do          Do
+	templates   *template.Template
+}
+
+// New makes a console. presentable words a failure for a visitor.
+func New(authority *identity.Authority, presentable func(error) *api.Error, do Do) *Console {
+	return &Console{authority, presentable, do, template.Must(template.New("").Funcs(functions()).ParseFS(files, "pages/*.html"))}
+}
+
+// Page is an address of the console, with the template that draws it.
+type Page struct{ Path, Template, Title, Section string }
+
+// Pages lists the pages that need a session. Those without a section are in the menu.
+var Pages = []Page{
+	{"", "overview", "Overview", ""},
+	{"machines", "machines", "Machines", ""},
+	{"machines/{id}", "machine", "Machine", "machines"},
+	{"skills", "skills", "Skills", ""},
+	{"skills/{digest}", "skill", "Skill", "skills"},
+	{"find", "find", "Find", ""},
+	{"review", "review", "Review", ""},
+	{"approvals", "approvals", "Approvals", ""},
+	{"audit", "audit", "Audit", ""},
+	{"roles", "roles", "Roles", ""},
+	{"secrets", "secrets", "Secrets", ""},
+	{"tokens", "tokens", "Tokens", ""},
+	{"policy", "policy", "Policy", ""},
+}
+
+// done holds the operations that a form may run, with what is said afterwards.
+var done = map[string]string{
+	"approve-package": "The package is approved.",
+	"revoke":          "The digest is revoked: in the broker now, and on each machine at its next sync.",
+	"reinstate":       "The digest is no longer revoked.",
+	"accept-tool":     "The new definition is pinned.",
+	"decide":          "Your decision is recorded.",
+	"set-access":      "The access policy is in force.",
+	"set-policy":      "The policy is signed. Each machine gets it at its next sync.",
+	"set-secret":      "The secret is stored, and used from the next call on.",
+	"delete-secret":   "The secret is deleted.",
+	"create-token":    "The token is made.",
+	"revoke-token":    "The token is revoked.",
+	"retire":          "The machine is retired, and its token revoked.",
+	"logout":          "You are signed out.",
+}
+
+const (
+	home     = "/console/"
+	mostForm = 4 << 20
+)
+
+// Register adds the console's routes.
+func (c *Console) Register(mux *http.ServeMux) {
+	sameOrigin := http.NewCrossOriginProtection()
+	handle := func(pattern string, serve func(*visit) error) {
+		mux.Handle(pattern, sameOrigin.Handler(c.visited(serve)))
+	}
+	for _, page := range Pages {
+		path := home + cmp.Or(page.Path, "{$}")
+		handle("GET "+path, signedIn(page, func(v *visit) error { return v.render(http.StatusOK, page.Template) }))
+		handle("POST "+path, signedIn(page, (*visit).act))
+	}
+	handle("GET "+home+"export", signedIn(Page{Title: "Audit"}, (*visit).export))
+	handle("GET "+identity.EnterPath, func(v *visit) error { return v.render(http.StatusOK, "enter") })
+	handle("POST "+identity.EnterPath, (*visit).enter)
+	handle("GET "+api.StartPath, (*visit).begin)
+	handle("GET "+identity.CallbackPath, (*visit).finish)
+	mux.Handle("GET /{$}", http.RedirectHandler(home, http.StatusSeeOther))
+	mux.HandleFunc("GET "+home+"style.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "style.css") })
+}
+
+// visit is one request. Its exported parts are what templates use.
+type visit struct {
+	*Console
+	w      http.ResponseWriter
+	r      *http.Request
+	Page   Page
+	Caller *identity.Caller
+	// Query holds the address's parameters and the path's.
+	Query url.Values
+	// Form is what was posted, so that a refused text is not lost.
+	Form                       url.Values
+	CSRF, Notice, Problem, Key string
+}
+
+func (c *Console) visited(serve func(*visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		r.Body = http.MaxBytesReader(w, r.Body, mostForm)
+		v := &visit{Console: c, w: w, r: r, Query: r.URL.Query(), Page: Page{Title: "Sign in"}}
+		err := serve(v)
+		if err == nil {
+			return
+		}
+		failure, page := c.presentable(err), "problem"
+		if v.Problem = failure.Message; failure.Status == http.StatusUnauthorized {
+			page = "signin"
+		}
+		if v.render(failure.Status, page) != nil {
+			http.Error(w, failure.Message, failure.Status)
+		}
+	})
+}
+
+func signedIn(page Page, serve func(*visit) error) func(*visit) error {
+	return func(v *visit) (err error) {
+		session := v.cookie(sessionCookie)
+		if v.Caller, err = v.authority.Authenticate(v.r.Context(), session, identity.Session); err != nil {
+			if failure := v.presentable(err); failure.Status != http.StatusUnauthorized {
+				return failure
+			}
+			return v.render(http.StatusUnauthorized, "signin")
+		}
+		v.Page, v.CSRF, v.Notice = page, api.Sum("csrf "+session), done[v.Query.Get("done")]
+		for _, name := range []string{"id", "digest"} {
+			if value := v.r.PathValue(name); value != "" {
+				v.Query.Set(name, value)
+			}
+		}
+		return serve(v)
+	}
+}
+
+func (v *visit) render(status int, name string) error {
+	var page bytes.Buffer
+	if err := v.templates.ExecuteTemplate(&page, name, v); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(status)
+	_, _ = page.WriteTo(v.w) // the visitor may have left
+	return nil
+}
+
+// act runs the operation that a page's form names.
+func (v *visit) act() error {
+	if v.r.ParseForm() != nil || subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("csrf")), []byte(v.CSRF)) != 1 {
+		return api.Forbidden("the form did not come from this session; load the page again")
+	}
+	v.Form, v.Notice = v.r.PostForm, ""
+	// Browsers send a text area's lines with CRLF.
+	v.Form.Set("text", strings.ReplaceAll(v.Form.Get("text"), "\r\n", "\n"))
+	operation := v.Form.Get("do")
+	if done[operation] == "" {
+		return api.Invalid("no form does that")
+	}
+	answer, err := v.do(v.r.Context(), v.Caller, operation, v.Form)
+	if err != nil {
+		failure := v.presentable(err)
+		v.Problem = failure.Message
+		return v.render(failure.Status, v.Page.Template)
+	} else if issued, isToken := answer.(api.Issued); isToken {
+		v.Key = issued.Value
+		return v.render(http.StatusOK, v.Page.Template)
+	}
+	next := v.r.URL.EscapedPath()
+	if operation == "retire" {
+		next = home + "machines"
+	}
+	http.Redirect(v.w, v.r, next+"?done="+operation, http.StatusSeeOther)
+	return nil
+}
+
+// export downloads what the audit page's filters select.
+func (v *visit) export() error {
+	v.Query.Del("after")
+	for isFirst := true; ; isFirst = false {
+		answer, err := v.Get("export")
+		if err != nil && isFirst {
+			return err
+		} else if err != nil {
+			// Breaking the connection tells the browser that the file is incomplete.
+			panic(http.ErrAbortHandler)
+		}
+		v.w.Header().Set("Content-Type", api.LinesType)
+		v.w.Header().Set("Content-Disposition", `attachment; filename="skillmoat-records.jsonl"`)
+		lines := answer.(api.Lines)
+		if len(lines) == 0 || api.WriteLines(v.w, lines...) != nil {
+			return nil
+		}
+		v.Query.Set("after", strconv.FormatInt(lines[len(lines)-1].ID, 10))
+	}
+}
+
+// Get runs an operation with the page's parameters, and with more given as names and values.
+func (v *visit) Get(operation string, more ...string) (any, error) {
+	return v.do(v.r.Context(), v.Caller, operation, v.with(more))
+}
+
+func (v *visit) with(more []string) url.Values {
+	values := maps.Clone(v.Query)
+	values.Del("done")
+	for pair := range slices.Chunk(more, 2) {
+		values.Set(pair[0], pair[1])
+	}
+	return values
+}
+
+// Link gives an address with the page's parameters, and more.
+func (v *visit) Link(path string, more ...string) string { return path + "?" + v.with(more).Encode() }
+
+// NextPage gives the address of the rows after this page's, or "" if this page is not full.
+func (v *visit) NextPage(rows int) string {
+	offset, _ := strconv.Atoi(v.Query.Get("offset")) // the operation has checked it
+	if rows < store.PageSize {
+		return ""
+	}
+	return v.Link("", "offset", strconv.Itoa(offset+rows))
+}
+
+// Menu lists the pages in the menu.
+func (*visit) Menu() []Page {
+	return slices.DeleteFunc(slices.Clone(Pages), func(p Page) bool { return p.Section != "" })
+}
+
+// Providers lists the ways to sign in.
+func (v *visit) Providers() ([]string, error) { return v.authority.Providers(v.r.Context()) }

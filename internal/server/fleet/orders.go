@@ -1,0 +1,107 @@
+package fleet
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+)
+
+// Orders gives the signed policy and revocations.
+func (f *Fleet) Orders(ctx context.Context, c *identity.Caller) (api.Signed, error) {
+	return f.signed.Get(ctx, c.Generation, func(ctx context.Context) (api.Signed, error) {
+		// One statement, so that a serial is never signed with the content of another.
+		type row struct {
+			Serial int64
+			Text   string
+		}
+		rows, err := store.All[row](ctx, f.DB.Read, `SELECT fleet_serial, fleet_policy FROM state UNION ALL SELECT 0, digest FROM revocations ORDER BY 1 DESC, 2`)
+		if err != nil {
+			return api.Signed{}, err
+		}
+		orders := api.Orders{Serial: rows[0].Serial, Policy: rows[0].Text, Revoked: []string{}}
+		for _, revoked := range rows[1:] {
+			orders.Revoked = append(orders.Revoked, revoked.Text)
+		}
+		return orders.Sign(f.Key), nil
+	})
+}
+
+// order changes what machines are told. The serial follows the clock, so that it rises again after a database is restored.
+func (f *Fleet) order(ctx context.Context, r journal.Record, work func(*audit.Change) error) error {
+	return f.Log.Reconfigure(ctx, r, func(c *audit.Change) error {
+		if err := work(c); err != nil {
+			return err
+		}
+		return c.Exec(ctx, `UPDATE state SET fleet_serial = CASE WHEN fleet_serial < $1 THEN $1 ELSE fleet_serial + 1 END`, time.Now())
+	})
+}
+
+// Policy gives the text of the fleet's policy.
+func (f *Fleet) Policy(ctx context.Context) (string, error) {
+	return store.One[string](ctx, f.DB.Read, `SELECT fleet_policy FROM state`)
+}
+
+// SetPolicy replaces the fleet's policy. An empty text withdraws it.
+func (f *Fleet) SetPolicy(ctx context.Context, by *identity.Caller, text string) error {
+	if strings.TrimSpace(text) == "" {
+		text = ""
+	} else if _, err := policy.Parse("policy", []byte(text)); err != nil {
+		return api.Invalid("%v", err)
+	}
+	before, err := f.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	r := by.Did("set-policy")
+	r.Input = "sha256:" + api.Sum(text) + "\n" + audit.Patch(before, text)
+	return f.order(ctx, r, func(c *audit.Change) error { return c.Exec(ctx, `UPDATE state SET fleet_policy = $1`, text) })
+}
+
+func recordOf(by *identity.Caller, event string, request api.ByDigest) (journal.Record, string, error) {
+	digest, err := api.ParseDigest(request.Digest)
+	r := by.Did(event)
+	r.Skills, r.Reason = []journal.Skill{{Digest: digest}}, api.Clip(request.Reason, mostPath)
+	return r, digest, err
+}
+
+// Revoke bans a digest: in the broker at once, and on each machine at its next sync. Any approval of it ends.
+func (f *Fleet) Revoke(ctx context.Context, by *identity.Caller, request api.ByDigest) error {
+	r, digest, err := recordOf(by, "revoke-digest", request)
+	if err != nil {
+		return err
+	}
+	return f.order(ctx, r, func(c *audit.Change) error {
+		if err := c.Exec(ctx, `UPDATE packages SET state = 'waiting' WHERE digest = $1`, digest); err != nil {
+			return err
+		}
+		return c.Exec(ctx, `INSERT INTO revocations VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, digest, r.Reason, by.Person, time.Now())
+	})
+}
+
+// Reinstate undoes Revoke, and leaves the package in the review queue.
+func (f *Fleet) Reinstate(ctx context.Context, by *identity.Caller, request api.ByDigest) error {
+	r, digest, err := recordOf(by, "reinstate-digest", request)
+	if err != nil {
+		return err
+	}
+	return f.order(ctx, r, func(c *audit.Change) error {
+		deleted, err := c.Count(ctx, `DELETE FROM revocations WHERE digest = $1`, digest)
+		if err == nil && deleted == 0 {
+			return api.Missing("%s is not revoked", digest)
+		}
+		return err
+	})
+}
+
+// Revocations lists the banned digests, the newest first.
+func (f *Fleet) Revocations(ctx context.Context, q api.Query) ([]api.Revocation, error) {
+	return store.All[api.Revocation](ctx, f.DB.Read, `SELECT digest, reason, person, time, (SELECT COUNT(DISTINCT machine) FROM installed i WHERE i.digest = r.digest)
+		FROM revocations r ORDER BY time DESC, digest`+store.Page(q.Offset, q.Limit))
+}

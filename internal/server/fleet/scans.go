@@ -1,0 +1,141 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/scan"
+	"github.com/skillmoat/skillmoat/internal/server/access"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+	"github.com/skillmoat/skillmoat/internal/source"
+)
+
+// ScanQueue is the queue of ScanJobs.
+const ScanQueue = "scans"
+
+const (
+	mostQueued = 10_000
+	scanLife   = 30 * 24 * time.Hour
+)
+
+// ScanJob is a submission that waits for a worker.
+type ScanJob struct {
+	ID string `json:"id"`
+}
+
+// Kind names the job for River.
+func (ScanJob) Kind() string { return "scan" }
+
+// Submit queues an archive. The job is committed with it, so neither exists without the other.
+func (f *Fleet) Submit(ctx context.Context, by *identity.Caller, submission api.Submission) (api.Scan, error) {
+	s := api.Scan{ID: strings.ToLower(rand.Text()[:16]), Name: cmp.Or(submission.Name, "package"), Person: by.Person, Created: time.Now().UTC(), State: "queued"}
+	if !source.IsArchive(submission.Content) {
+		return s, api.Invalid("the body is not a zip or tar archive")
+	} else if len(s.Name) > mostWord || s.Name != filepath.Base(s.Name) || !filepath.IsLocal(s.Name) || s.Name == "." || strings.ContainsRune(s.Name, 0) {
+		return s, api.Invalid("the name is that of a file, such as notes-1.2.zip")
+	}
+	return s, f.Log.Change(ctx, func(c *audit.Change) error {
+		if queued, err := store.One[int64](ctx, c.Conn, `SELECT COUNT(*) FROM scans WHERE state = 'queued'`); err != nil || queued >= mostQueued {
+			return cmp.Or[error](err, api.Fail(http.StatusTooManyRequests, "%d packages already wait to be scanned", queued))
+		}
+		r := by.Did("submit")
+		r.Input = s.ID + " " + s.Name
+		c.Note(r)
+		if err := c.Exec(ctx, `INSERT INTO scans VALUES ($1, $2, $3, $4, $5, 'null', $6)`, s.ID, s.Name, s.Person, s.Created, s.State, submission.Content); err != nil {
+			return err
+		}
+		_, err := f.Queue.InsertTx(ctx, c.SQL, ScanJob{s.ID}, &river.InsertOpts{Queue: ScanQueue, MaxAttempts: 5})
+		return err
+	})
+}
+
+// Scan gives a submission to its sender, or to someone who may read everything.
+func (f *Fleet) Scan(ctx context.Context, by *identity.Caller, id string) (api.Scan, error) {
+	s, err := store.One[api.Scan](ctx, f.DB.Read, `SELECT id, name, person, created, state, result FROM scans WHERE id = $1`, id)
+	if errors.Is(err, store.ErrNone) || err == nil && s.Person != by.Person && !by.May(access.Read) {
+		return api.Scan{}, api.Missing("there is no scan %.50q", id)
+	}
+	return s, err
+}
+
+// Work scans a submission under the fleet's policy. Running it twice does no harm.
+func (f *Fleet) Work(ctx context.Context, job *river.Job[ScanJob]) error {
+	type queued struct {
+		Name, Person string
+		Archive      []byte
+	}
+	s, err := store.One[queued](ctx, f.DB.Read, `SELECT name, person, archive FROM scans WHERE id = $1 AND state = 'queued'`, job.Args.ID)
+	if errors.Is(err, store.ErrNone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	result, err := f.scanArchive(ctx, s.Name, s.Archive)
+	state := "done"
+	if err != nil && job.Attempt < job.MaxAttempts {
+		return err
+	} else if err != nil {
+		state, result = "failed", &scan.Result{Version: scan.FormatVersion, Verdict: policy.Review, Packages: []*scan.Package{}, Errors: []string{err.Error()}}
+	}
+	ctx = context.WithoutCancel(ctx)
+	return f.Log.Change(ctx, func(c *audit.Change) error {
+		if err := c.Advance(ctx); err != nil {
+			return err
+		}
+		for _, p := range slices.SortedFunc(slices.Values(result.Packages), func(a, b *scan.Package) int { return strings.Compare(a.Digest, b.Digest) }) {
+			known := api.Package{Digest: p.Digest, Kind: string(p.Kind), Name: api.Clip(p.Name, mostWord), Verdict: p.Verdict.String(), ScannedBy: byServer,
+				Capabilities: p.Capabilities, Findings: api.FindingsOf(p.Findings)}
+			if err := learn(ctx, c.Conn, known, false, replaceWithScan); err != nil {
+				return err
+			}
+			c.Note(journal.Record{Event: "scanned", User: s.Person, Skills: []journal.Skill{{Name: known.Name, Digest: p.Digest}},
+				Input: fmt.Sprintf("%s %s: %s", job.Args.ID, s.Name, p.Verdict)})
+		}
+		return c.Exec(ctx, `UPDATE scans SET state = $1, result = $2, archive = NULL WHERE id = $3`, state, result, job.Args.ID)
+	})
+}
+
+func (f *Fleet) scanArchive(ctx context.Context, name string, archive []byte) (*scan.Result, error) {
+	text, textErr := f.Policy(ctx)
+	revoked, revokedErr := store.All[string](ctx, f.DB.Read, `SELECT digest FROM revocations`)
+	fleetFile, parseErr := policy.Parse("policy", []byte(cmp.Or(text, "version: 1")))
+	folder, folderErr := os.MkdirTemp("", "skillmoat-scan")
+	defer os.RemoveAll(folder)
+	if err := errors.Join(textErr, revokedErr, parseErr, folderErr); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(folder, name), archive, 0o600); err != nil {
+		return nil, err
+	}
+	rules := (&policy.Policy{System: fleetFile, Today: time.Now()}).With(&policy.File{DeniedDigests: revoked})
+	result := (&scan.Scanner{Policy: rules}).Scan(ctx, []string{filepath.Join(folder, name)})
+	shown := strings.NewReplacer(folder+string(filepath.Separator), "", folder, ".")
+	for _, p := range result.Packages {
+		p.Path, p.Folder = shown.Replace(p.Path), shown.Replace(p.Folder)
+		for i := range p.Contains {
+			p.Contains[i] = shown.Replace(p.Contains[i])
+		}
+	}
+	return result, ctx.Err()
+}
+
+// Sweep deletes old submissions. What they showed of packages stays.
+func (f *Fleet) Sweep(ctx context.Context) error {
+	return f.DB.Write.Exec(ctx, `DELETE FROM scans WHERE created < $1`, time.Now().Add(-scanLife))
+}

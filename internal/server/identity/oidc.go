@@ -1,0 +1,213 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/server/access"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+)
+
+// CallbackPath is the redirect address to register with a provider.
+const CallbackPath = "/auth/callback"
+
+const (
+	attemptLabel = "sign-in"
+	// AttemptLife is how long a person has to sign in at the provider.
+	AttemptLife = 10 * time.Minute
+)
+
+// Attempt is a sign-in under way. It travels sealed in a cookie, so any replica can finish it.
+type Attempt struct {
+	Provider string
+	// Challenge is set when the command line started it. Port is where that listens, or 0 if the code is pasted.
+	Challenge              string
+	Port                   uint16
+	State, Nonce, Verifier string
+	Expires                time.Time
+}
+
+// Providers lists the providers that people can sign in with.
+func (a *Authority) Providers(ctx context.Context) ([]string, error) {
+	now, err := a.nobody(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(now.Policy.Providers)), func(name string) bool { return now.Policy.Providers[name].ClientID == "" }), nil
+}
+
+func (a *Authority) discover(ctx context.Context, issuer string) (*oidc.Provider, error) {
+	if known, isKnown := a.providers.Load(issuer); isKnown {
+		return known.(*oidc.Provider), nil
+	}
+	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, a.Client), issuer)
+	if err != nil {
+		return nil, api.Fail(http.StatusBadGateway, "the provider %s cannot be used: %.300s", issuer, err.Error())
+	}
+	a.providers.Store(issuer, provider)
+	return provider, nil
+}
+
+func (a *Authority) relyOn(ctx context.Context, now *Caller, name string) (*oidc.Provider, *oauth2.Config, error) {
+	settings := now.Policy.Providers[name]
+	if settings.ClientID == "" {
+		return nil, nil, api.Invalid("the access policy has no provider %.50q for people", name)
+	}
+	provider, err := a.discover(ctx, settings.Issuer)
+	if err != nil {
+		return nil, nil, err
+	}
+	config := &oauth2.Config{ClientID: settings.ClientID, Endpoint: provider.Endpoint(), RedirectURL: a.URL + CallbackPath,
+		Scopes: append([]string{oidc.ScopeOpenID, "profile", "email"}, settings.Scopes...)}
+	if settings.ClientSecret != "" {
+		config.ClientSecret, err = a.Secrets.Value(ctx, now.Policy, now.Generation, settings.ClientSecret)
+	}
+	return provider, config, err
+}
+
+// Begin gives the provider's page to send a person to, and the sealed attempt.
+func (a *Authority) Begin(ctx context.Context, attempt Attempt) (address, sealed string, err error) {
+	now, err := a.nobody(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	_, config, err := a.relyOn(ctx, now, attempt.Provider)
+	if err != nil {
+		return "", "", err
+	}
+	attempt.State, attempt.Nonce, attempt.Verifier, attempt.Expires = rand.Text(), rand.Text(), oauth2.GenerateVerifier(), time.Now().Add(AttemptLife)
+	encoded, _ := json.Marshal(attempt) // it holds only texts
+	sealed, err = a.Secrets.Keys.Seal(attemptLabel, encoded)
+	return config.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), sealed, err
+}
+
+// Finish takes the provider's answer. It gives a session, or for the command line a code that only its starter can exchange.
+func (a *Authority) Finish(ctx context.Context, sealed string, answer url.Values) (attempt Attempt, issued api.Issued, err error) {
+	encoded, err := a.Secrets.Keys.Open(attemptLabel, sealed)
+	if err != nil || json.Unmarshal(encoded, &attempt) != nil || attempt.State != answer.Get("state") || time.Now().After(attempt.Expires) {
+		return attempt, issued, api.Invalid("this sign-in was not started in this browser, or has expired; start it again")
+	} else if answer.Has("error") {
+		return attempt, issued, api.Forbidden("the provider refused: %.100s %.300s", answer.Get("error"), answer.Get("error_description"))
+	}
+	g, err := a.identify(oidc.ClientContext(ctx, a.Client), attempt, answer.Get("code"))
+	if err != nil {
+		return attempt, issued, err
+	}
+	if g.Kind, g.Expires = Session, time.Now().Add(personLife); attempt.Challenge != "" {
+		g.Kind, g.Challenge, g.Expires = SignInCode, attempt.Challenge, time.Now().Add(codeLife)
+	}
+	issued, err = a.admit(ctx, g)
+	return attempt, issued, err
+}
+
+func (a *Authority) identify(ctx context.Context, attempt Attempt, code string) (g Grant, err error) {
+	now, err := a.nobody(ctx)
+	if err != nil {
+		return g, err
+	}
+	provider, config, err := a.relyOn(ctx, now, attempt.Provider)
+	if err != nil {
+		return g, err
+	}
+	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(attempt.Verifier))
+	if refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err); isRefusal {
+		return g, api.Fail(http.StatusUnauthorized, "the provider did not accept the sign-in: %.100s", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
+	} else if err != nil {
+		return g, err
+	}
+	raw, _ := tokens.Extra("id_token").(string)
+	token, err := provider.Verifier(&oidc.Config{ClientID: config.ClientID}).Verify(ctx, raw)
+	if err != nil || token.Nonce != attempt.Nonce {
+		return g, api.Fail(http.StatusUnauthorized, "the provider's ID token is not valid for this sign-in: %v", cmp.Or(err, errors.New("wrong nonce")))
+	}
+	// Some providers give the address and the groups only here. Without them, the person gets fewer roles.
+	claims := map[string]any{}
+	if info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == token.Subject {
+		_ = info.Claims(&claims) // it was parsed once already
+	}
+	return grantOf(now.Policy, attempt.Provider, token, claims)
+}
+
+// exchangeIDToken admits a workload, such as a CI job, by a token from its own platform.
+func (a *Authority) exchangeIDToken(ctx context.Context, raw string) (api.Issued, error) {
+	now, err := a.nobody(ctx)
+	if err != nil {
+		return api.Issued{}, err
+	}
+	problems := []error{errors.New("no provider for workloads accepts the ID token")}
+	for name, settings := range now.Policy.Providers {
+		if settings.Audience == "" {
+			continue
+		}
+		provider, err := a.discover(ctx, settings.Issuer)
+		var token *oidc.IDToken
+		if err == nil {
+			token, err = provider.Verifier(&oidc.Config{ClientID: settings.Audience}).Verify(ctx, raw)
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %.200s", name, err.Error()))
+			continue
+		}
+		g, err := grantOf(now.Policy, name, token, map[string]any{})
+		if err != nil {
+			return api.Issued{}, err
+		}
+		g.Kind, g.Person, g.Expires = Login, name+"/"+token.Subject, time.Now().Add(workloadLife)
+		return a.admit(ctx, g)
+	}
+	return api.Issued{}, api.Fail(http.StatusUnauthorized, "%v", errors.Join(problems...))
+}
+
+func grantOf(p *access.Policy, provider string, token *oidc.IDToken, claims map[string]any) (Grant, error) {
+	g := Grant{Provider: provider, Claims: map[string][]string{}, Uses: 1}
+	if err := token.Claims(&claims); err != nil {
+		return g, err
+	}
+	// Anyone can type another's address into a profile, and some providers leave the claim out when it is false.
+	if fmt.Sprint(claims["email_verified"]) != "true" && !p.Providers[provider].TrustEmail {
+		delete(claims, "email")
+	}
+	for name, claim := range claims {
+		values, isList := claim.([]any)
+		if !isList {
+			values = []any{claim}
+		}
+		for _, value := range values {
+			switch value := value.(type) {
+			case string, bool:
+				g.Claims[name] = append(g.Claims[name], fmt.Sprint(value))
+			case float64:
+				g.Claims[name] = append(g.Claims[name], strconv.FormatFloat(value, 'f', -1, 64))
+			}
+		}
+	}
+	email, _ := claims["email"].(string)
+	g.Person = provider + "/" + cmp.Or(email, token.Subject)
+	return g, nil
+}
+
+// admit issues a token only to someone whom the policy gives a role.
+func (a *Authority) admit(ctx context.Context, g Grant) (api.Issued, error) {
+	now, err := a.nobody(ctx)
+	if err != nil {
+		return api.Issued{}, err
+	} else if len(rolesOf(now.Policy, g)) > 0 {
+		return a.Issue(ctx, g.Person, g)
+	}
+	refusal := api.Forbidden("the access policy gives %s no role", g.Person)
+	return api.Issued{}, cmp.Or[error](a.Log.Record(ctx, journal.Record{Event: "issue-token", User: g.Person, Decision: "deny", Reason: refusal.Message}), refusal)
+}

@@ -1,0 +1,254 @@
+// Package identity says who a request comes from: tokens, sign-in through OIDC, and the access policy in force.
+package identity
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/server/access"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
+	"github.com/skillmoat/skillmoat/internal/server/secrets"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+)
+
+// The kinds of token that stand for someone.
+const (
+	// Login is a person's or a workload's, and Machine an enrolled machine's.
+	Login   = "login"
+	Machine = "machine"
+	Service = "service"
+	Session = "session"
+	Task    = "task"
+)
+
+// The kinds of token that are only exchanged for one of the above.
+const (
+	Enrolment   = "enrolment"
+	AdminLink   = "admin-link"
+	ConsoleLink = "console-link"
+	SignInCode  = "sign-in-code"
+)
+
+const (
+	personLife   = 12 * time.Hour
+	workloadLife = time.Hour
+	// machineLife starts again at each sync.
+	machineLife = 30 * 24 * time.Hour
+	codeLife    = 5 * time.Minute
+	tokenPrefix = "smt_"
+)
+
+// Authority issues and checks tokens.
+type Authority struct {
+	Log     *audit.Log
+	Secrets *secrets.Store
+	// URL is the server's public address.
+	URL       string
+	Client    *http.Client
+	policy    store.Cache[*access.Policy]
+	providers sync.Map
+}
+
+// Grant is what a token carries. It has either a role, or a provider's claims from which the policy draws roles.
+type Grant struct {
+	api.Token
+	Provider string
+	Claims   map[string][]string
+	// Parent is the login that the token came from, and ends with.
+	Parent    string
+	Challenge string
+	Uses      int64
+}
+
+const grantColumns = `id, kind, person, role, task, skill, created, expires, provider, claims, parent, challenge, uses`
+
+// Caller is a valid token, under the policy of the moment.
+type Caller struct {
+	Grant
+	Generation store.Generation
+	Policy     *access.Policy
+	Roles      []string
+}
+
+// May reports whether the caller has a power over the server. A task token has none.
+func (c *Caller) May(power string) bool {
+	return c.Kind != Task && slices.Contains(c.Policy.PowersOf(c.Roles), power)
+}
+
+// Did starts the record of something that the caller does.
+func (c *Caller) Did(event string) journal.Record {
+	r := journal.Record{Event: event, User: c.Person, Role: strings.Join(c.Roles, ","), Task: c.Task, Token: c.ID, Decision: "allow"}
+	if c.Skill != "" {
+		r.Skills = []journal.Skill{{Name: c.Policy.Skills[c.Skill].Name, Digest: c.Skill}}
+	}
+	return r
+}
+
+func unauthorized() error {
+	return api.Fail(http.StatusUnauthorized, `the token is missing, unknown, expired or revoked; sign in with "skillmoat login"`)
+}
+
+// Authenticate finds the caller that a token of one of these kinds stands for.
+func (a *Authority) Authenticate(ctx context.Context, token string, kinds ...string) (*Caller, error) {
+	if !strings.HasPrefix(token, tokenPrefix) {
+		return nil, unauthorized()
+	}
+	return a.lookUp(ctx, "hash", api.Sum(token), kinds)
+}
+
+// Recheck authenticates a caller again, after a wait.
+func (a *Authority) Recheck(ctx context.Context, c *Caller) (*Caller, error) {
+	return a.lookUp(ctx, "id", c.ID, []string{c.Kind})
+}
+
+func (a *Authority) lookUp(ctx context.Context, column, value string, kinds []string) (*Caller, error) {
+	c, err := store.One[Caller](ctx, a.Log.DB.Read, `SELECT `+grantColumns+`, generation FROM tokens t, state
+		WHERE `+column+` = $1 AND NOT revoked AND NOT EXISTS (SELECT 1 FROM tokens p WHERE p.id = t.parent AND p.revoked)`, value)
+	if errors.Is(err, store.ErrNone) || err == nil && (!time.Now().Before(c.Expires) || !slices.Contains(kinds, c.Kind)) {
+		return nil, unauthorized()
+	} else if err != nil {
+		return nil, err
+	}
+	if c.Policy, err = a.policyAt(ctx, c.Generation); err != nil {
+		return nil, err
+	}
+	c.Roles = rolesOf(c.Policy, c.Grant)
+	return &c, nil
+}
+
+func rolesOf(p *access.Policy, g Grant) []string {
+	if g.Role != "" {
+		return []string{g.Role}
+	}
+	return p.RolesOf(g.Provider, g.Claims)
+}
+
+func (a *Authority) policyAt(ctx context.Context, generation store.Generation) (*access.Policy, error) {
+	return a.policy.Get(ctx, generation, func(ctx context.Context) (*access.Policy, error) {
+		text, err := store.One[string](ctx, a.Log.DB.Read, `SELECT access_policy FROM state`)
+		if err != nil {
+			return nil, err
+		}
+		return access.Parse(text)
+	})
+}
+
+// nobody is the caller of a request that has no token yet.
+func (a *Authority) nobody(ctx context.Context) (c *Caller, err error) {
+	c = &Caller{}
+	if c.Generation, err = a.Log.DB.Generation(ctx); err == nil {
+		c.Policy, err = a.policyAt(ctx, c.Generation)
+	}
+	return c, err
+}
+
+// SetPolicy replaces the access policy. It holds from the next request on, for the tokens already issued too.
+func (a *Authority) SetPolicy(ctx context.Context, by *Caller, text string) error {
+	if _, err := access.Parse(text); err != nil {
+		return api.Invalid("%v", err)
+	}
+	r := by.Did("set-access")
+	r.Input = "sha256:" + api.Sum(text) + "\n" + audit.Patch(by.Policy.Text, text)
+	return a.Log.Reconfigure(ctx, r, func(c *audit.Change) error { return c.Exec(ctx, `UPDATE state SET access_policy = $1`, text) })
+}
+
+// issue stores only the token's hash. The token is 130 random bits, so a fast hash is enough.
+func issue(ctx context.Context, c *audit.Change, by string, g Grant) (api.Issued, error) {
+	g.ID, g.Created, g.Expires = strings.ToLower(rand.Text()[:16]), time.Now().UTC().Truncate(time.Millisecond), g.Expires.UTC().Truncate(time.Millisecond)
+	r := journal.Record{Event: "issue-token", User: by, Role: g.Role, Task: g.Task, Token: g.ID, Decision: "allow", Input: g.Kind + " token for " + g.Person}
+	if g.Skill != "" {
+		r.Skills = []journal.Skill{{Digest: g.Skill}}
+	}
+	c.Note(r)
+	value := tokenPrefix + rand.Text()
+	return api.Issued{Token: g.Token, Value: value}, c.Exec(ctx, `INSERT INTO tokens (hash, `+grantColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		api.Sum(value), g.ID, g.Kind, g.Person, g.Role, g.Task, g.Skill, g.Created, g.Expires, g.Provider, g.Claims, g.Parent, g.Challenge, g.Uses)
+}
+
+// Issue makes a token, and records who asked for it.
+func (a *Authority) Issue(ctx context.Context, by string, g Grant) (issued api.Issued, err error) {
+	err = a.Log.Change(ctx, func(c *audit.Change) error {
+		issued, err = issue(ctx, c, by, g)
+		return err
+	})
+	return issued, err
+}
+
+// Derive makes the grant of a token that has at most the caller's rights and lifetime.
+func (c *Caller) Derive(kind string, life time.Duration) Grant {
+	g := c.Grant
+	g.Kind, g.Parent, g.Uses, g.Expires = kind, cmp.Or(c.Parent, c.ID), 1, earlier(c.Expires, time.Now().Add(life))
+	return g
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// Create makes an enrolment or a service token.
+func (a *Authority) Create(ctx context.Context, by *Caller, request api.NewToken) (api.Issued, error) {
+	const mostHours = 366 * 24
+	hours := cmp.Or(request.Hours, map[string]int64{Enrolment: 24, Service: 90 * 24}[request.Kind])
+	_, roleExists := by.Policy.Roles[request.Role]
+	switch {
+	case request.Kind != Enrolment && request.Kind != Service:
+		return api.Issued{}, api.Invalid("the kind is enrolment or service")
+	case !access.IsName(request.Name):
+		return api.Issued{}, api.Invalid(access.NameRule)
+	case !roleExists:
+		return api.Issued{}, api.Invalid("there is no role %.50q", request.Role)
+	case hours < 1 || hours > mostHours || request.Uses < 0:
+		return api.Issued{}, api.Invalid("a token lasts from 1 to %d hours, and is used at least once", mostHours)
+	}
+	return a.Issue(ctx, by.Person, Grant{Uses: cmp.Or(request.Uses, 1), Token: api.Token{Kind: request.Kind, Person: request.Kind + "/" + request.Name,
+		Role: request.Role, Expires: time.Now().Add(time.Duration(hours) * time.Hour)}})
+}
+
+// List describes the newest tokens that can still be used.
+func (a *Authority) List(ctx context.Context, q api.Query) ([]api.Token, error) {
+	where := &store.Where{}
+	where.Add(`expires > ? AND uses > 0 AND NOT revoked AND NOT EXISTS (SELECT 1 FROM tokens p WHERE p.id = t.parent AND p.revoked)`, time.Now())
+	where.AddIfSet(`person ILIKE ? ESCAPE '!'`, store.Containing(q.Text))
+	return store.All[api.Token](ctx, a.Log.DB.Read, `SELECT id, kind, person, role, task, skill, created, expires FROM tokens t`+where.String()+
+		`ORDER BY created DESC, id`+store.Page(q.Offset, q.Limit), where.Arguments...)
+}
+
+// Revoke ends the token of an id, or all those of a person, with the tokens that came from them.
+func (a *Authority) Revoke(ctx context.Context, by *Caller, subject string) (revoked api.Counted, err error) {
+	r := by.Did("revoke-token")
+	r.Input = subject
+	err = a.Log.Change(ctx, func(c *audit.Change) error {
+		c.Note(r)
+		revoked.Count, err = c.Count(ctx, `UPDATE tokens SET revoked = TRUE WHERE (id = $1 OR person = $1) AND NOT revoked`, subject)
+		if err == nil && revoked.Count == 0 {
+			return api.Missing("no live token has the id or the person %.80q", subject)
+		}
+		return err
+	})
+	return revoked, err
+}
+
+// Renew lets an enrolled machine's token last for as long as the machine keeps in touch.
+func (c *Caller) Renew(ctx context.Context, conn store.Conn) error {
+	if c.Kind != Machine {
+		return nil
+	}
+	return conn.Exec(ctx, `UPDATE tokens SET expires = $1 WHERE id = $2`, time.Now().Add(machineLife), c.ID)
+}
+
+// Sweep deletes the tokens that have expired.
+func (a *Authority) Sweep(ctx context.Context) error {
+	return a.Log.DB.Write.Exec(ctx, `DELETE FROM tokens WHERE expires < $1`, time.Now().Add(-time.Hour))
+}

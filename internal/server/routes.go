@@ -1,0 +1,182 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/VictoriaMetrics/metrics"
+
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/console"
+	"github.com/skillmoat/skillmoat/internal/server/identity"
+)
+
+type handler = func(http.ResponseWriter, *http.Request, *identity.Caller) error
+
+func (s *Server) routes() http.Handler {
+	mux, byName := http.NewServeMux(), map[string]operation{}
+	for _, op := range s.operations() {
+		byName[op.name] = op
+		mux.Handle(op.method+" "+api.Prefix+op.path, s.guarded(op.serve))
+	}
+	mux.Handle(api.Prefix+"/", s.guarded(func(http.ResponseWriter, *http.Request, *identity.Caller) error {
+		return api.Missing("there is no such operation; see %s/openapi.json", api.Prefix)
+	}))
+	mux.Handle(api.MCPRoute, s.guarded(forTasks(s.broker.Gateway())))
+	mux.Handle(api.HTTPRoute, s.guarded(forTasks(s.broker.Forward)))
+	mux.Handle("POST "+api.ExchangePath, s.answering(s.exchange))
+	mux.Handle("GET "+api.ProvidersPath, s.answering(s.providers))
+	mux.Handle("GET /healthz", s.answering(s.health))
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		s.metrics.WritePrometheus(w)
+		metrics.WriteProcessMetrics(w)
+	})
+	// The console reads and acts through the API's operations, so each permission is checked in one place.
+	console.New(s.authority, s.presentable, func(ctx context.Context, c *identity.Caller, name string, values url.Values) (any, error) {
+		op, exists := byName[name]
+		if !exists {
+			return nil, api.Missing("there is no such operation")
+		}
+		return op.run(ctx, c, values, nil)
+	}).Register(mux)
+	return s.observed(mux)
+}
+
+// guarded takes only bearer tokens. Cookies mean nothing here, so no other site can make a browser call it.
+func (s *Server) guarded(serve handler) http.Handler {
+	return s.answering(func(w http.ResponseWriter, r *http.Request) error {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			token = ""
+		}
+		c, err := s.authority.Authenticate(r.Context(), strings.TrimSpace(token), identity.Login, identity.Machine, identity.Service, identity.Task)
+		if err != nil {
+			return err
+		}
+		w.(*observation).person = c.Person
+		return serve(w, r, c)
+	})
+}
+
+func forTasks(serve handler) handler {
+	return func(w http.ResponseWriter, r *http.Request, c *identity.Caller) error {
+		if c.Kind != identity.Task {
+			return api.Forbidden(`this takes a task token, from "skillmoat task" or POST %s/tasks`, api.Prefix)
+		}
+		return serve(w, r, c)
+	}
+}
+
+// presentable keeps the details of a fault in the log.
+func (s *Server) presentable(err error) *api.Error {
+	if known, isKnown := errors.AsType[*api.Error](err); isKnown {
+		return known
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.Logger.Error("a request failed", "error", err)
+	}
+	return api.Unavailable()
+}
+
+func (s *Server) answering(serve func(http.ResponseWriter, *http.Request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := serve(w, r)
+		if err == nil {
+			return
+		}
+		failure := s.presentable(err)
+		switch w.Header().Set(api.RefusalHeader, "1"); failure.Status {
+		case http.StatusUnauthorized:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="skillmoat"`)
+		case http.StatusTooManyRequests:
+			w.Header().Set("Retry-After", fmt.Sprint(60-time.Now().Second()))
+		}
+		reply(w, failure.Status, failure)
+	})
+}
+
+// reply ignores a failure to write, which means that the caller has left.
+func reply(w http.ResponseWriter, status int, answer any) {
+	w.Header().Set("Cache-Control", "no-store")
+	if lines, isLines := answer.(api.Lines); isLines {
+		w.Header().Set("Content-Type", api.LinesType)
+		_ = api.WriteLines(w, lines...)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = api.WriteLines(w, answer)
+}
+
+func (s *Server) exchange(w http.ResponseWriter, r *http.Request) error {
+	var proof api.Exchange
+	if json.NewDecoder(http.MaxBytesReader(w, r.Body, 64<<10)).Decode(&proof) != nil {
+		return api.Invalid("expected a JSON object with a code or an idToken")
+	}
+	issued, err := s.authority.Exchange(r.Context(), proof)
+	if err == nil {
+		reply(w, http.StatusOK, issued)
+	}
+	return err
+}
+
+func (s *Server) providers(w http.ResponseWriter, r *http.Request) error {
+	names, err := s.authority.Providers(r.Context())
+	if err == nil {
+		reply(w, http.StatusOK, api.List[string]{Items: names})
+	}
+	return err
+}
+
+func (s *Server) health(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	_, err := s.db.Generation(ctx)
+	if err == nil {
+		reply(w, http.StatusOK, map[string]string{"status": "ok"})
+	}
+	return err
+}
+
+// observation is a response as the log and the metrics see it.
+type observation struct {
+	http.ResponseWriter
+	status int
+	person string
+}
+
+func (o *observation) WriteHeader(status int) {
+	o.status = status
+	o.ResponseWriter.WriteHeader(status)
+}
+
+func (o *observation) Unwrap() http.ResponseWriter { return o.ResponseWriter }
+
+// observed logs the route, never the address: that may hold a one-time code.
+func (s *Server) observed(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start, o := time.Now(), &observation{ResponseWriter: w, status: http.StatusOK}
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+		next.ServeHTTP(o, r)
+		route := r.Pattern
+		if o.status == http.StatusTemporaryRedirect || o.status == http.StatusMovedPermanently {
+			// For its own redirects, the mux may name the path that the caller chose.
+			route = "redirect"
+		}
+		s.metrics.GetOrCreateCounter(fmt.Sprintf(`skillmoat_requests_total{route=%q,status="%d"}`, route, o.status)).Inc()
+		s.metrics.GetOrCreatePrometheusHistogram(fmt.Sprintf(`skillmoat_request_seconds{route=%q}`, route)).UpdateDuration(start)
+		if o.status != http.StatusOK || route != "GET /healthz" && route != "GET /metrics" {
+			s.Logger.LogAttrs(r.Context(), slog.LevelInfo, "request", slog.String("route", route), slog.Int("status", o.status),
+				slog.Float64("ms", float64(time.Since(start).Microseconds())/1000), slog.String("person", o.person), slog.String("from", r.RemoteAddr))
+		}
+	})
+}

@@ -1,0 +1,98 @@
+// Package secrets keeps credentials: sealed in the database, or read from Vault, and scrubbed from replies.
+package secrets
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/reveal"
+)
+
+const keySize = 32
+
+// KeyFile is the path of the master keys: one a line, in base64. The first seals, and any of them opens.
+// It is read at each use, so that replicas follow a rotation.
+type KeyFile string
+
+func (f KeyFile) read() (keys [][]byte, err error) {
+	content, err := os.ReadFile(string(f))
+	if err != nil {
+		return nil, fmt.Errorf("reading the master key: %w", err)
+	}
+	for line := range strings.FieldsSeq(reveal.Decode(content)) {
+		key, _ := base64.StdEncoding.DecodeString(line) // a bad one is too short
+		keys = append(keys, key)
+	}
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key []byte) bool { return len(key) != keySize }) {
+		return nil, fmt.Errorf(`%s: each line is a key of %d bytes in base64, as from "openssl rand -base64 %[2]d"`, f, keySize)
+	}
+	return keys, nil
+}
+
+// AddKey puts a new key first, making the file if need be. The old ones stay, for backups.
+func (f KeyFile) AddKey() error {
+	keys, err := f.read()
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	var content []byte
+	for _, key := range slices.Insert(keys, 0, newKey()) {
+		content = append(base64.StdEncoding.AppendEncode(content, key), '\n')
+	}
+	return places.WriteFile(string(f), content, 0o600)
+}
+
+// Seal encrypts a value so that it opens only under the same label.
+func (f KeyFile) Seal(label string, value []byte) (string, error) {
+	keys, err := f.read()
+	if err != nil {
+		return "", err
+	}
+	return seal(keys[0], label, value), nil
+}
+
+// Open undoes Seal.
+func (f KeyFile) Open(label, sealed string) ([]byte, error) {
+	keys, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if value, err := open(key, label, sealed); err == nil {
+			return value, nil
+		}
+	}
+	return nil, fmt.Errorf("no key in %s opens what this database holds; give every replica the key file that it was set up with", f)
+}
+
+func newKey() []byte {
+	key := make([]byte, keySize)
+	_, _ = rand.Read(key) // it never fails
+	return key
+}
+
+func cipherOf(key []byte) cipher.AEAD {
+	block, _ := aes.NewCipher(key)                 // the size was checked
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // the block is AES
+	return aead
+}
+
+func seal(key []byte, label string, value []byte) string {
+	return base64.RawURLEncoding.EncodeToString(cipherOf(key).Seal(nil, nil, value, []byte(label)))
+}
+
+func open(key []byte, label, sealed string) ([]byte, error) {
+	raw, err := base64.RawURLEncoding.DecodeString(sealed)
+	if err != nil {
+		return nil, err
+	}
+	return cipherOf(key).Open(nil, nil, raw, []byte(label))
+}

@@ -1,0 +1,160 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/server/access"
+	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
+	"github.com/skillmoat/skillmoat/internal/server/store"
+)
+
+// A shorter secret could not be scrubbed without mangling replies.
+const shortest, longest = 8, 16 << 10
+
+// signingSeed is no valid name, so no policy can send it to an upstream.
+const signingSeed = "_fleet-signing-seed"
+
+// Store holds each secret under a key of its own, which a master key wraps.
+type Store struct {
+	Log    *audit.Log
+	Keys   KeyFile
+	Vault  *Vault
+	opened store.Cache[map[string]string]
+}
+
+type envelope struct{ Name, WrappedKey, Sealed string }
+
+func (s *Store) envelop(name string, value []byte) (envelope, error) {
+	key := newKey()
+	wrapped, err := s.Keys.Seal(name, key)
+	return envelope{name, wrapped, seal(key, name, value)}, err
+}
+
+func (s *Store) openAll(ctx context.Context) (map[string]string, error) {
+	envelopes, err := store.All[envelope](ctx, s.Log.DB.Read, `SELECT name, wrapped_key, sealed FROM secrets`)
+	values := map[string]string{}
+	for _, e := range envelopes {
+		key, err := s.Keys.Open(e.Name, e.WrappedKey)
+		if err != nil {
+			return nil, err
+		}
+		value, err := open(key, e.Name, e.Sealed)
+		if err != nil {
+			return nil, err
+		}
+		values[e.Name] = string(value)
+	}
+	return values, err
+}
+
+// Value gives a secret, from Vault if the policy says so.
+func (s *Store) Value(ctx context.Context, p *access.Policy, generation store.Generation, name string) (string, error) {
+	if place, isInVault := p.Vault[name]; isInVault {
+		return s.Vault.read(ctx, place)
+	}
+	values, err := s.opened.Get(ctx, generation, s.openAll)
+	if err == nil && values[name] == "" {
+		return "", api.Fail(http.StatusBadGateway, `the secret %s is not set; an admin sets it with "skillmoat admin secret set %[1]s"`, name)
+	}
+	return values[name], err
+}
+
+// SigningSeed gives the seed of the key that signs the fleet's policy, and makes it on the first start.
+// It fails if the master key is not the database's.
+func (s *Store) SigningSeed(ctx context.Context) ([]byte, error) {
+	e, err := s.envelop(signingSeed, newKey())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Log.DB.Write.Exec(ctx, `INSERT INTO secrets VALUES ($1, 1, $2, '', $3, $4) ON CONFLICT DO NOTHING`, e.Name, time.Now(), e.WrappedKey, e.Sealed); err != nil {
+		return nil, err
+	}
+	values, err := s.openAll(ctx)
+	return []byte(values[signingSeed]), err
+}
+
+func checkValue(value string) error {
+	if len(value) < shortest || len(value) > longest {
+		return api.Invalid("a secret has from %d to %d bytes", shortest, longest)
+	}
+	return nil
+}
+
+// Set stores a secret, or replaces it for every call from now on.
+func (s *Store) Set(ctx context.Context, by journal.Record, name, value string) error {
+	value = strings.TrimSpace(value)
+	if !access.IsName(name) {
+		return api.Invalid(access.NameRule)
+	} else if err := checkValue(value); err != nil {
+		return err
+	}
+	e, err := s.envelop(name, []byte(value))
+	if err != nil {
+		return err
+	}
+	by.Secret = name
+	return s.Log.Reconfigure(ctx, by, func(c *audit.Change) error {
+		return c.Exec(ctx, `INSERT INTO secrets VALUES ($1, 1, $2, $3, $4, $5) ON CONFLICT (name) DO UPDATE
+			SET version = secrets.version + 1, changed = $2, changed_by = $3, wrapped_key = $4, sealed = $5`, name, time.Now(), by.User, e.WrappedKey, e.Sealed)
+	})
+}
+
+// Delete removes a secret.
+func (s *Store) Delete(ctx context.Context, by journal.Record, name string) error {
+	by.Secret = name
+	return s.Log.Reconfigure(ctx, by, func(c *audit.Change) error {
+		deleted, err := c.Count(ctx, `DELETE FROM secrets WHERE name = $1 AND name <> $2`, name, signingSeed)
+		if err == nil && deleted == 0 {
+			return api.Missing("there is no secret %.50q", name)
+		}
+		return err
+	})
+}
+
+// List describes the secrets that are stored or that the policy names.
+func (s *Store) List(ctx context.Context, p *access.Policy) ([]api.Secret, error) {
+	kept, err := store.All[api.Secret](ctx, s.Log.DB.Read, `SELECT name, version, changed, changed_by, 'database' FROM secrets WHERE name <> $1`, signingSeed)
+	byName, users := map[string]api.Secret{}, p.SecretUsers()
+	for name := range users {
+		byName[name] = api.Secret{Name: name, Place: "missing"}
+	}
+	for _, secret := range kept {
+		byName[secret.Name] = secret
+	}
+	for name := range p.Vault {
+		byName[name] = api.Secret{Name: name, Place: "vault"}
+	}
+	all := []api.Secret{}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		secret := byName[name]
+		secret.UsedBy = append([]string{}, users[name]...)
+		all = append(all, secret)
+	}
+	return all, err
+}
+
+// Rewrap puts every secret's key under the first master key.
+func (s *Store) Rewrap(ctx context.Context, by journal.Record) error {
+	return s.Log.Reconfigure(ctx, by, func(c *audit.Change) error {
+		envelopes, err := store.All[envelope](ctx, c.Conn, `SELECT name, wrapped_key FROM secrets`)
+		for _, e := range envelopes {
+			key, openErr := s.Keys.Open(e.Name, e.WrappedKey)
+			wrapped, sealErr := s.Keys.Seal(e.Name, key)
+			if err := errors.Join(openErr, sealErr); err != nil {
+				return err
+			}
+			if err := c.Exec(ctx, `UPDATE secrets SET wrapped_key = $1 WHERE name = $2`, wrapped, e.Name); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
