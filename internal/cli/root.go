@@ -56,7 +56,7 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddCommand(scanCommand(&g), diffCommand(&g), explainCommand())
 	root.AddCommand(initCommand(), addCommand(&g), approveCommand(&g), updateCommand(&g), listCommand(&g), verifyCommand(&g), installCommand(&g),
 		removeCommand(&g), revokeCommand(&g), importCommand(&g), exportCommand(&g), statementCommand(&g))
-	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), logCommand(&g))
+	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), runCommand(&g), logCommand(&g))
 	root.AddCommand(respondCommands(&g)...)
 	root.AddCommand(serverCommands(&g)...)
 	root.SetArgs(arguments)

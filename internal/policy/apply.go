@@ -64,7 +64,7 @@ func (p *Policy) withOwners(effects []effect.Effect) []effect.Effect {
 		}
 		effects[i].Data = nil
 		for _, d := range e.Data {
-			isListed, belongs := p.ownerOf(d, e.Target)
+			isListed, belongs := p.OwnerOf(d, e.Target)
 			if isListed {
 				d.Owner = "the policy"
 			}
@@ -76,7 +76,8 @@ func (p *Policy) withOwners(effects []effect.Effect) []effect.Effect {
 	return effects
 }
 
-func (p *Policy) ownerOf(d effect.Data, host string) (isListed, belongs bool) {
+// OwnerOf reports whether the policy lists a secret, and whether the host is one of its own.
+func (p *Policy) OwnerOf(d effect.Data, host string) (isListed, belongs bool) {
 	for _, f := range p.Files() {
 		for _, s := range f.Secrets {
 			if !d.Class.Secret() || !matchesAny([]string{s.Name}, strings.TrimPrefix(d.Name, "$")) {

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/confine"
+	"github.com/skillmoat/skillmoat/internal/egress"
+	"github.com/skillmoat/skillmoat/internal/guard"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/sandbox"
+)
+
+func runCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARGUMENT...]",
+		Short: "Run a script, a server or an agent with nothing to steal and nowhere to send it",
+		Long: "The command sees the system, its toolchains and the project. It has no home folder, no credentials and no network,\n" +
+			"beyond what the skill's capabilities, the policy and these flags permit. Its exit code is passed on.",
+		Example: "  skillmoat run --skill pdf -- python3 .claude/skills/pdf/scripts/fill.py form.pdf\n" +
+			"  skillmoat run --secret GITHUB_TOKEN=api.github.com -- gh issue list\n  skillmoat run --untrusted-repo -- claude",
+		Args:    cobra.MinimumNArgs(1),
+		GroupID: containGroup,
+	}
+	r := &confine.Request{Environment: os.Environ(), Streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}}
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	skill := flags.String("skill", "", "permit the capabilities of the skill of this `name` or path")
+	addGrants := func(name, usage string, mayBePrivate bool) {
+		flags.Func(name, usage, func(text string) error {
+			grant, err := egress.ParseGrant(text)
+			grant.MayBePrivate = grant.MayBePrivate || mayBePrivate
+			r.Permits.Hosts = append(r.Permits.Hosts, grant)
+			return err
+		})
+	}
+	addGrants("allow-host", "permit a `host`, *.domain or host:port", false)
+	addGrants("allow-private", "permit a `host` that may have an address in your own network", true)
+	flags.StringArrayVar(&r.Permits.Secrets, "secret", nil, "pass a placeholder for the variable `NAME[=HOST]`, whose value only its own host gets")
+	flags.StringArrayVar(&r.Permits.Variables, "env", nil, "pass the variable `NAME[=VALUE]` as it is")
+	flags.StringArrayVar(&r.Permits.Read, "read", nil, "show a `path`")
+	flags.StringArrayVar(&r.Permits.Write, "write", nil, "show a `path`, and keep what is written to it")
+	flags.StringVar(&r.Project, "project", "", "the writable `folder` (default: the repository around the working folder, or that folder)")
+	flags.BoolVar(&r.IsUntrusted, "untrusted-repo", false, "hide the project's own skills, hooks, servers, instructions and settings")
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		var placesErr, policyErr, folderErr error
+		r.Places, placesErr = places.OfUser(g.root)
+		r.Policy, policyErr = g.policy()
+		r.Folder, folderErr = os.Getwd()
+		r.Command, r.Tell = arguments, func(line string) { complain(command.ErrOrStderr(), line) }
+		err := errors.Join(placesErr, policyErr, folderErr)
+		if err == nil && *skill != "" {
+			r.Skill, err = guard.Admit(command.Context(), *skill, r.Folder, r.Places, r.Policy)
+		}
+		if err != nil {
+			return err
+		}
+		code, err := confine.Run(r)
+		if failure, isStart := errors.AsType[*sandbox.StartError](err); isStart {
+			r.Tell(err.Error())
+			return exitStatus(failure.Code)
+		} else if err != nil {
+			return err
+		}
+		return exitStatus(code)
+	}
+	return command
+}

@@ -1,0 +1,129 @@
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/effect"
+)
+
+// asideSuffix makes a name one that nothing loads.
+const asideSuffix = ".from-sandbox"
+
+// setAside renames the settings that have appeared since the survey. A mount cannot cover every name in every folder that might be made.
+// It is called when no process of the sandbox is left.
+func (s *survey) setAside() (moved []string, err error) {
+	root, err := os.OpenRoot(s.top)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	now := surveyOf(s.top, s.hidesSettings, s.spares)
+	// A folder that can be entered but not listed would keep its settings from the survey, and not from their readers.
+	for tries := 0; tries < 16 && slices.ContainsFunc(now.unlisted, func(folder string) bool { return !slices.Contains(s.unlisted, folder) }); tries++ {
+		for _, folder := range now.unlisted {
+			if !slices.Contains(s.unlisted, folder) {
+				s.unlock(root, folder)
+			}
+		}
+		now = surveyOf(s.top, s.hidesSettings, s.spares)
+	}
+	for _, file := range slices.Sorted(maps.Keys(now.settings)) {
+		if folder, wasThere := s.settings[file]; wasThere && os.SameFile(folder, now.settings[file]) || isPlainGit(file) || isEmptyFolder(file) {
+			continue
+		}
+		name, _ := filepath.Rel(s.top, file) // the survey stays below its top
+		aside := name + asideSuffix
+		for n := 2; !isAbsent(root, aside); n++ {
+			aside = fmt.Sprint(name, asideSuffix, n)
+		}
+		s.unlock(root, filepath.Dir(file))
+		if failure := root.Rename(name, aside); failure == nil {
+			moved = append(moved, filepath.Join(s.top, aside))
+		} else if !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return moved, err
+}
+
+func (s *survey) unlock(root *os.Root, folder string) {
+	name, _ := filepath.Rel(s.top, folder) // the survey stays below its top
+	if info, err := root.Stat(name); err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		_ = root.Chmod(name, info.Mode().Perm()|0o700) // the step that needed it reports the failure
+	}
+}
+
+func isAbsent(root *os.Root, name string) bool {
+	_, err := root.Lstat(name)
+	return err != nil
+}
+
+func isEmptyFolder(file string) bool {
+	if info, err := os.Lstat(file); err != nil || !info.IsDir() {
+		return false
+	}
+	entries, err := os.ReadDir(file)
+	return err == nil && len(entries) == 0
+}
+
+// deliver copies a path that did not exist at the start out of the sandbox's memory. It takes plain files and folders only,
+// replaces nothing, and leaves out what would configure or start something.
+func deliver(inside *os.Root, path, home string) error {
+	err := fs.WalkDir(inside.FS(), strings.TrimPrefix(path, "/"), func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := "/" + name
+		if agent.OfWrite(shown(target, home)).Kind != effect.Write || target != path && (entry.Name() == ".git" || configures(entry.Name(), entry.Name())) {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if entry.IsDir() {
+			return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.Mkdir(target, 0o755))
+		} else if entry.Type().IsRegular() {
+			return copyOut(inside, name, target)
+		}
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func copyOut(inside *os.Root, name, target string) error {
+	from, err := inside.Open(name)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+		return err
+	}
+	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
+
+// shown spells a path as capabilities and the tables of places do.
+func shown(path, home string) string {
+	if within(path, home) {
+		return filepath.ToSlash("~" + path[len(home):])
+	}
+	return filepath.ToSlash(path)
+}

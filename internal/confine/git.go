@@ -1,0 +1,123 @@
+package confine
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skillmoat/skillmoat/internal/sandbox"
+)
+
+// isGitFolder goes by what a folder holds, as git does: a bare repository can have any name.
+func isGitFolder(folder string, entries []fs.DirEntry) bool {
+	has := func(name string) bool {
+		_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+		return found
+	}
+	return filepath.Base(folder) == ".git" || has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+}
+
+// walkGit leaves a repository writable, but for the files through which git can be made to run something.
+func (s *survey) walkGit(folder string, entries []fs.DirEntry) {
+	if len(entries) == 0 {
+		s.protect(folder, true)
+		return
+	}
+	s.covers = append(s.covers, sandbox.Cover{Path: folder, Kind: sandbox.Pinned})
+	var others []fs.DirEntry
+	for _, entry := range entries {
+		switch file := filepath.Join(folder, entry.Name()); {
+		case s.spares(file, true):
+		case entry.Name() == "config" || entry.Name() == "config.worktree":
+			s.protectGitSettings(file)
+		case entry.Name() == "hooks" || entry.Name() == "commondir":
+			s.protect(file, true)
+		case !slices.Contains([]string{"objects", "refs", "logs", "lfs"}, entry.Name()):
+			others = append(others, entry)
+		}
+	}
+	s.walkEntries(folder, others, place{tail: filepath.Base(folder)})
+}
+
+var (
+	gitCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)(https?://)[^/@\s]+@|^\s*extraheader\s*=.*$`) })
+	gitPointers    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^\s*(?:hookspath|path)\s*=\s*"?([^"\r\n]+)`) })
+)
+
+func (s *survey) protectGitSettings(file string) {
+	content := readSmall(file)
+	lower := bytes.ToLower(content)
+	cleaned := content
+	if bytes.Contains(lower, []byte("@")) || bytes.Contains(lower, []byte("extraheader")) {
+		cleaned = gitCredentials().ReplaceAll(content, []byte("$1"))
+	}
+	isClean := len(cleaned) == len(content)
+	if s.protect(file, isClean); !isClean {
+		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
+	}
+	if !bytes.Contains(lower, []byte("path")) {
+		return
+	}
+	for _, match := range gitPointers().FindAllSubmatch(content, -1) {
+		// Hooks are found from the work tree, and included files from the git folder.
+		for _, base := range []string{filepath.Dir(filepath.Dir(file)), filepath.Dir(file)} {
+			target := strings.TrimSpace(string(match[1]))
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(base, target)
+			}
+			if target != s.top && within(target, s.top) && exists(target) && !s.spares(target, true) {
+				s.protect(target, true)
+			}
+		}
+	}
+}
+
+// readSmall reads only a plain file of a size that settings have.
+func readSmall(file string) []byte {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return nil
+	}
+	content, _ := os.ReadFile(file) // what cannot be read says nothing
+	return content
+}
+
+var plainGitSettings = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\A(?:\[[a-z]+(?: "[^"\n\\]*")?\]\n|\t(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|` +
+		`symlinks|url|fetch|remote|merge|tagopt|name|email|promisor|partialclonefilter|objectformat|refstorage) = [^\n\\]*\n)+\z`)
+})
+
+// isPlainGit reports whether a path holds no more than "git init" and "git clone" put there.
+func isPlainGit(file string) bool {
+	info, err := os.Lstat(file)
+	switch name := filepath.Base(file); {
+	case err != nil:
+		return false
+	case name == "config":
+		return info.Mode().IsRegular() && plainGitSettings().Match(readSmall(file))
+	case name == "hooks" && info.IsDir():
+		hooks, err := os.ReadDir(file)
+		return err == nil && !slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
+	}
+	return false
+}
+
+// gitIdentity keeps of the user's git settings only what a commit needs.
+func gitIdentity(home string) []byte {
+	identity, inUser := []byte("[user]\n"), false
+	for _, file := range []string{".config/git/config", ".gitconfig"} {
+		for line := range strings.Lines(string(readSmall(filepath.Join(home, file))) + "\n") {
+			key, _, _ := strings.Cut(strings.ToLower(line), "=")
+			if key = strings.TrimSpace(key); strings.HasPrefix(key, "[") {
+				inUser = key == "[user]"
+			} else if inUser && (key == "name" || key == "email") {
+				identity = append(identity, line...)
+			}
+		}
+	}
+	return identity
+}

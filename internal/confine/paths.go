@@ -1,0 +1,146 @@
+package confine
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/guard"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/sandbox"
+	"github.com/skillmoat/skillmoat/internal/secret"
+)
+
+// pathsOf gives the skill's own folder and, if a catalog vouches for it, the paths among its capabilities.
+// No capability opens a store of credentials, a toolchain, or a folder that much else lives in.
+func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
+	var permits policy.Permits
+	if within(skill.Folder, p.Project) {
+		p.Covers = append(p.Covers, sandbox.Cover{Path: skill.Folder, Kind: sandbox.ReadOnly})
+	} else {
+		permits.Read = append(permits.Read, skill.Folder, skill.Link)
+	}
+	for _, c := range skill.Capabilities {
+		fixed, _, isGlob := strings.Cut(c.Target, "*")
+		if isGlob {
+			fixed = fixed[:strings.LastIndexByte(fixed, '/')+1]
+		}
+		if !skill.IsApproved || fixed == "" || c.Target == effect.Unknown {
+			continue
+		}
+		path := resolved(p.absolute(fixed))
+		data, _ := effect.DataAt(c.Target)
+		spelt := shown(path, p.home)
+		isBroad := isShared(path) || within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) ||
+			slices.Contains([]string{"~/.config", "~/.cache", "~/.local", "~/.local/share", "~/.local/state", "~/Library"}, spelt) || agent.IsHome(filepath.Base(path)) ||
+			slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(path, m.Path) || within(m.Path, path) })
+		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && within(path, p.Project) && exists(path) {
+			permits.Read = append(permits.Read, path)
+		} else if c.Effect == effect.Write && !isBroad && !isSecret && !within(path, p.Project) && agent.OfWrite(spelt).Kind == effect.Write {
+			permits.Write = append(permits.Write, path)
+		}
+	}
+	return permits
+}
+
+// showSettings gives an agent the user's own set-up, with the guard that it may name.
+func (p *plan) showSettings(client Client) {
+	show := func(path string) {
+		if exists(path) {
+			p.Mounts = append(p.Mounts, sandbox.Mount{Path: path})
+		}
+	}
+	for _, name := range client.Loaded {
+		show(filepath.Join(p.Places.Home, client.Folder, name))
+	}
+	for _, name := range client.Settings {
+		if content := readSmall(filepath.Join(p.home, client.Folder, name)); content != nil {
+			p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, client.Folder, name), Mode: 0o600, Content: []byte(secret.Redact(string(content)))})
+		}
+	}
+	if client.Client == agent.ClaudeCode {
+		p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, ".claude.json"), Mode: 0o600, Content: []byte(`{"hasCompletedOnboarding": true}`)})
+	}
+	own, _ := os.Executable() // without it, a guard in the settings fails closed
+	for _, path := range []string{own, p.Places.System(client.ManagedFolder()), p.Places.System(places.SystemPolicy),
+		filepath.Join(p.Places.Config, "policy.yaml"), policy.QuarantineFile(p.Places)} {
+		show(path)
+	}
+}
+
+func (p *plan) addPaths(permits policy.Permits) error {
+	spell := func(paths []string) (all []string) {
+		for _, path := range paths {
+			all = append(all, p.absolute(path), resolved(p.absolute(path)))
+		}
+		slices.Sort(all)
+		return slices.Compact(all)
+	}
+	readable, writable := spell(permits.Read), spell(permits.Write)
+	spares := func(path string, isWrite bool) bool {
+		return slices.Contains(writable, path) || !isWrite && slices.Contains(readable, path)
+	}
+	// A program that the user names is shown even if it lies outside PATH.
+	if program, err := exec.LookPath(p.Command[0]); err == nil && !withinAny(resolved(p.absolute(program)), append([]string{p.Project}, systemFolders...)) {
+		p.Mounts = append(p.Mounts, sandbox.Mount{Path: p.absolute(program)})
+	}
+	p.Mounts = slices.DeleteFunc(p.Mounts, func(m sandbox.Mount) bool { return !m.IsSystem && within(m.Path, p.Project) && !within(m.Path, p.home) })
+	if p.Project != "" {
+		p.Reservation = &sandbox.Reservation{Folder: p.Project}
+		for _, name := range reservedNames {
+			if path := filepath.Join(p.Project, name); !slices.ContainsFunc(writable, func(other string) bool { return within(other, path) }) {
+				p.Reservation.Names = append(p.Reservation.Names, name)
+			}
+		}
+		if err := p.Reservation.Claim(); err != nil {
+			return err
+		}
+		p.show(p.Project, true, spares)
+	}
+	for _, path := range slices.Concat(readable, writable) {
+		isWritable := slices.Contains(writable, path)
+		switch isPresent := exists(path); {
+		case isPresent && (!within(path, p.Project) || isWritable):
+			p.show(path, isWritable, spares)
+		case !isPresent && isWritable && path == resolved(path) && !within(path, p.Project):
+			p.outputs, p.Scratch = append(p.outputs, path), append(p.Scratch, filepath.Dir(path))
+			p.Files = append(p.Files, sandbox.File{Path: filepath.Dir(path), Mode: fs.ModeDir | 0o755})
+		case !isPresent && slices.ContainsFunc(p.Permits.Read, func(named string) bool { return p.absolute(named) == path }):
+			return fmt.Errorf("--read %s: no such file or folder", path)
+		}
+	}
+	return nil
+}
+
+// show mounts a path, with the secrets and sockets in it covered, and Skillmoat's own files too.
+func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool) {
+	p.Mounts = append(p.Mounts, sandbox.Mount{Path: path, IsWritable: isWritable})
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return
+	}
+	data, _ := effect.DataAt(shown(path, p.home))
+	s := surveyOf(path, p.IsUntrusted && path == p.Project, func(inner string, isWrite bool) bool {
+		// Whoever names a store of credentials means what is in it.
+		return spares(inner, isWrite) || !isWrite && data.Class == effect.Store || isWrite && path != p.Project && configures(shown(path, p.home), filepath.Base(path))
+	})
+	for _, c := range s.covers {
+		if isWritable || c.Kind == sandbox.Hidden {
+			p.Covers = append(p.Covers, c)
+		}
+	}
+	for _, own := range append(p.ownFolders(), p.home) {
+		if within(own, path) && (own != p.home || path == p.Project) {
+			p.Covers = append(p.Covers, sandbox.Cover{Path: own, Kind: sandbox.Hidden})
+		}
+	}
+	if isWritable {
+		p.surveys = append(p.surveys, s)
+	}
+}

@@ -1,0 +1,10 @@
+//go:build !linux && !darwin
+
+package confine
+
+import "errors"
+
+// Run refuses.
+func Run(*Request) (int, error) {
+	return 0, errors.New("no sandbox can be made on this system, so nothing was run\nOn Windows, use Skillmoat inside WSL 2.")
+}

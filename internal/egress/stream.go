@@ -1,0 +1,89 @@
+package egress
+
+import (
+	"bufio"
+	"crypto/tls"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Stream is a connection from the sandbox, with its TLS taken off.
+type Stream struct {
+	net.Conn
+	// TLS is nil for a plain connection.
+	TLS    *tls.Conn
+	reader *bufio.Reader
+}
+
+func (s *Stream) Read(buffer []byte) (int, error) { return s.reader.Read(buffer) }
+
+// Open waits for the first byte, and shakes hands if that starts TLS. The certificate is for the destination, whatever name the client asks for.
+func (a *Authority) Open(connection net.Conn, to Destination) (*Stream, error) {
+	const handshakeRecord = 22
+	plain := &Stream{Conn: connection, reader: bufio.NewReader(connection)}
+	if first, err := plain.reader.Peek(1); err != nil || first[0] != handshakeRecord {
+		return plain, err
+	}
+	secure := tls.Server(plain, &tls.Config{NextProtos: []string{"h2", "http/1.1"}, DynamicRecordSizingDisabled: true,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return a.Issue(to.Host) }})
+	return &Stream{Conn: secure, TLS: secure, reader: bufio.NewReader(secure)}, secure.Handshake()
+}
+
+func (s *Stream) isHTTP2() bool {
+	return s.TLS != nil && s.TLS.ConnectionState().NegotiatedProtocol == "h2"
+}
+
+// IsHTTP waits for the first bytes, and reports whether they start a request.
+func (s *Stream) IsHTTP() bool {
+	if s.isHTTP2() {
+		return true
+	}
+	_, _ = s.reader.Peek(1) // with nothing to read, it is not HTTP
+	head, _ := s.reader.Peek(s.reader.Buffered())
+	method, _, _ := strings.Cut(string(head[:min(len(head), 16)]), " ")
+	return slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "PROPFIND", "CONNECT"}, method)
+}
+
+// Serve answers requests until the connection ends.
+func (s *Stream) Serve(handler http.Handler) {
+	var connection net.Conn = s
+	if s.isHTTP2() {
+		connection = s.TLS
+	}
+	var handlers sync.WaitGroup
+	listener := &single{next: make(chan net.Conn, 1)}
+	listener.next <- connection
+	server := &http.Server{ErrorLog: log.New(io.Discard, "", 0),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !s.isHTTP2() { // a handler may take the connection over
+				handlers.Add(1)
+				defer handlers.Done()
+			}
+			handler.ServeHTTP(w, r)
+		}),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateClosed || state == http.StateHijacked {
+				close(listener.next)
+			}
+		}}
+	_ = server.Serve(listener) // it ends with the connection
+	handlers.Wait()
+}
+
+// single is a listener with one connection.
+type single struct{ next chan net.Conn }
+
+func (l *single) Accept() (net.Conn, error) {
+	if connection, isOpen := <-l.next; isOpen {
+		return connection, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l *single) Close() error   { return nil }
+func (l *single) Addr() net.Addr { return &net.TCPAddr{} }

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"io"
+	"os"
+	"os/signal"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// Attend runs a command as if it were this process: signals, job control and the terminal reach it.
+// An interactive command gets a terminal of its own, so that it cannot type into the user's or signal the user's jobs.
+func (s *Sandbox) Attend(c Command) (int, error) {
+	input := int(c.Streams[0].Fd())
+	if foreground, err := unix.IoctlGetInt(input, unix.TIOCGPGRP); err == nil && foreground == unix.Getpgrp() && term.IsTerminal(int(c.Streams[1].Fd())) {
+		c.OnTerminal = [3]bool{true, true, term.IsTerminal(int(c.Streams[2].Fd()))}
+	}
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
+	defer signal.Stop(signals)
+	p, err := s.Start(c)
+	if err != nil {
+		return 0, err
+	}
+	relay := &relay{user: c.Streams[0], sandbox: p.terminal}
+	defer relay.connect(c.Streams[1])()
+	for {
+		select {
+		case <-p.Done:
+			return p.Code, p.Err
+		case <-p.stops:
+			relay.restore()
+			_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
+		case received := <-signals:
+			whom := signalGroup
+			switch received {
+			case unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2:
+				whom = signalCommand
+			case unix.SIGCONT:
+				relay.takeOver()
+			case unix.SIGWINCH:
+				relay.resize()
+			}
+			s.signal(whom, received.(unix.Signal))
+		}
+	}
+}
+
+// relay joins the user's terminal to the sandbox's. Without the latter it does nothing.
+type relay struct {
+	user, sandbox *os.File
+	usual         *term.State
+}
+
+func (r *relay) connect(output *os.File) (disconnect func()) {
+	if r.sandbox == nil {
+		return func() {}
+	}
+	r.takeOver()
+	drained := make(chan struct{})
+	go func() { _, _ = io.Copy(r.sandbox, r.user) }()
+	go func() {
+		defer close(drained)
+		_, _ = io.Copy(output, r.sandbox) // it ends with an error once the other end is closed
+	}()
+	return func() {
+		<-drained
+		r.restore()
+		_ = r.sandbox.Close()
+	}
+}
+
+func (r *relay) takeOver() {
+	if r.sandbox != nil && r.usual == nil {
+		r.usual, _ = term.MakeRaw(int(r.user.Fd())) // a terminal that has hung up needs no restoring
+		r.resize()
+	}
+}
+
+func (r *relay) restore() {
+	if r.usual != nil {
+		_, r.usual = term.Restore(int(r.user.Fd()), r.usual), nil
+	}
+}
+
+func (r *relay) resize() {
+	if size, err := unix.IoctlGetWinsize(int(r.user.Fd()), unix.TIOCGWINSZ); err == nil && r.sandbox != nil {
+		_ = unix.IoctlSetWinsize(int(r.sandbox.Fd()), unix.TIOCSWINSZ, size)
+	}
+}

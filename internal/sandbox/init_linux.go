@@ -1,0 +1,133 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// firstName is the name under which the program is the first process of a sandbox.
+const firstName = "skillmoat-init"
+
+// Taking over here, and not in main, spares every sandbox the start-up of the packages that it does not need.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == firstName && os.Getpid() == 1 {
+		(&first{wire: &wire{File: os.NewFile(3, "supervisor")}, launches: make(chan launch)}).serve()
+		os.Exit(0)
+	}
+}
+
+// first is the first process. When it ends, the kernel ends all others, and their mounts go with them.
+type first struct {
+	*wire
+	spec     *Spec
+	launches chan launch
+	// command is the process that was started last.
+	command atomic.Int64
+}
+
+func (f *first) serve() {
+	unix.CloseOnExec(int(f.Fd()))
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // it cannot fail with these arguments
+	network := make(chan error, 1)
+	go func() { network <- raiseNetwork() }()
+	go f.launcher()
+	for {
+		request, err := f.receive()
+		if err != nil {
+			f.abandon()
+			return
+		}
+		answer := message{Topic: reply}
+		switch request.Topic {
+		case build:
+			f.spec = request.Spec
+			answer.descriptors, err = buildRoot(f.spec, request.descriptors)
+			err = errors.Join(err, <-network)
+		case start:
+			answer.descriptors, err = f.start(request.Command, request.descriptors)
+		case listen:
+			answer.descriptors, err = bind(request.Address, request.Number)
+		case count:
+			answer.Census = census()
+		default:
+			target := map[topic]int{signalCommand: int(f.command.Load()), signalGroup: -int(f.command.Load()), killAll: -1}[request.Topic]
+			_ = unix.Kill(target, unix.Signal(request.Number)) // it may have ended
+			continue
+		}
+		if failure, isStart := errors.AsType[*StartError](err); isStart {
+			answer.Number = failure.Code
+		}
+		if err != nil {
+			answer.Error = err.Error()
+		}
+		_ = f.send(answer) // the next receive notices a supervisor that is gone
+		closeAll(append(request.descriptors, answer.descriptors...))
+	}
+}
+
+// reap reports on a command until no process is left.
+func (f *first) reap(command int, lingers bool) {
+	for {
+		var status unix.WaitStatus
+		process, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WALL, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			_ = f.send(message{Topic: emptied})
+			return
+		case process != command:
+		case status.Stopped():
+			_ = f.send(message{Topic: stopped})
+		default:
+			code := status.ExitStatus()
+			if status.Signaled() {
+				code = 128 + int(status.Signal())
+			}
+			if !lingers {
+				_ = unix.Kill(-1, unix.SIGKILL)
+			}
+			_ = f.send(message{Topic: exited, Number: code})
+		}
+	}
+}
+
+// abandon clears up after a supervisor that was killed.
+func (f *first) abandon() {
+	_ = unix.Kill(-1, unix.SIGKILL)
+	if f.spec == nil || f.spec.Reservation == nil {
+		return
+	}
+	for !errors.Is(retry(func() error { _, err := unix.Wait4(-1, nil, unix.WALL, nil); return err }), unix.ECHILD) {
+		continue
+	}
+	for _, name := range f.spec.Reservation.Names {
+		_ = unix.Unmount(filepath.Join(f.spec.Reservation.Folder, name), unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
+	}
+	// The dying supervisor may still hold its lock.
+	for tries := 0; tries < 5 && !f.spec.Reservation.Release(); tries++ {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func census() *Census {
+	var c Census
+	tasks, _ := filepath.Glob("/proc/[0-9]*/task/*") // the pattern is valid
+	for _, task := range tasks {
+		status, err := os.ReadFile(task + "/stat")
+		if err != nil || filepath.Dir(task) == "/proc/1/task" {
+			continue
+		}
+		c.Tasks++
+		if state := status[bytes.LastIndexByte(status, ')')+1:]; bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D")) {
+			c.Busy++
+		}
+	}
+	var space unix.Statfs_t
+	c.IsFull = unix.Statfs("/", &space) == nil && (space.Bavail == 0 || space.Ffree == 0)
+	return &c
+}

@@ -1,0 +1,170 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// launch is work for the thread that has given up its rights.
+type launch struct {
+	streams []int
+	run     func() error
+	done    chan error
+}
+
+// launcher owns the one thread that gives up its rights. Capabilities, Landlock and seccomp belong to a thread
+// and pass to its children, so a command needs no further start of this program to be confined.
+func (f *first) launcher() {
+	runtime.LockOSThread()
+	// A signal that has no handler cannot reach the first process, but Go's own handlers would end it.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGABRT)
+	isConfined := false
+	for l := range f.launches {
+		if !isConfined {
+			if err := f.confineThread(l.streams); err != nil {
+				l.done <- err
+				continue
+			}
+			isConfined = true
+		}
+		l.done <- l.run()
+	}
+}
+
+func (f *first) confineThread(streams []int) error {
+	if f.spec.Limits.Yields {
+		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 10) // it may be lower already
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("giving up new privileges: %w", err)
+	}
+	if err := restrictFiles(f.spec, streams); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	// Without these, a command whose user is 0 would get every capability back.
+	const noRoot, noRootLocked = 1 << 0, 1 << 1
+	var none [2]unix.CapUserData
+	if err := cmp.Or(unix.Prctl(unix.PR_SET_SECUREBITS, noRoot|noRootLocked, 0, 0, 0),
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])); err != nil {
+		return fmt.Errorf("dropping capabilities: %w", err)
+	}
+	listener, err := filterCalls(f.spec.TracesAll)
+	if err != nil || listener < 0 {
+		return err
+	}
+	defer unix.Close(listener)
+	// This thread's own sendmsg may now wait for the listener that it is meant to deliver.
+	sent := make(chan error)
+	go func() { sent <- f.send(message{Topic: tracing, descriptors: []int{listener}}) }()
+	return <-sent
+}
+
+// start returns the master of the terminal, if the command is on one.
+func (f *first) start(c *Command, streams []int) (master []int, err error) {
+	streams = slices.Clone(streams)
+	attributes := &syscall.SysProcAttr{Setpgid: true}
+	if slices.Contains(c.OnTerminal[:], true) {
+		terminal, err := openTerminal(streams[0])
+		if err != nil {
+			return nil, err
+		}
+		defer unix.Close(terminal[1])
+		for i, isReplaced := range c.OnTerminal {
+			if isReplaced {
+				streams[i] = terminal[1]
+			}
+		}
+		master, attributes.Foreground, attributes.Ctty = terminal[:1], true, terminal[1]
+	}
+	program, err := lookUp(c)
+	if err != nil {
+		return master, err
+	}
+	var process int
+	done := make(chan error)
+	f.launches <- launch{streams, func() (err error) {
+		process, err = spawn(program, c, f.spec.Limits, &syscall.ProcAttr{Dir: c.Folder, Env: c.Environment, Sys: attributes,
+			Files: []uintptr{uintptr(streams[0]), uintptr(streams[1]), uintptr(streams[2])}})
+		return err
+	}, done}
+	if err := <-done; err != nil {
+		return master, err
+	}
+	if f.spec.Limits.Yields {
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", process), []byte("1000"), 0) // it may have ended
+	}
+	f.command.Store(int64(process))
+	go f.reap(process, c.Lingers)
+	return master, nil
+}
+
+func lookUp(c *Command) (string, error) {
+	for _, variable := range c.Environment {
+		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath {
+			_ = os.Setenv("PATH", path) // the name is valid
+		}
+	}
+	if err := os.Chdir(c.Folder); err != nil {
+		return "", &StartError{NotExecutable, "the working folder is not in the sandbox: " + c.Folder}
+	}
+	program, err := exec.LookPath(c.Arguments[0])
+	switch {
+	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
+		return "", &StartError{NotFound, c.Arguments[0] + " was not found in the sandbox"}
+	case err != nil && !errors.Is(err, exec.ErrDot):
+		return "", &StartError{NotExecutable, c.Arguments[0] + " is not executable"}
+	}
+	return program, nil
+}
+
+// spawn hands limits down by holding them itself for the moment. It keeps some room above them for its own threads.
+func spawn(program string, c *Command, limits Limits, attributes *syscall.ProcAttr) (int, error) {
+	const room = 32
+	var inherited unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NPROC, &inherited)
+	tasks := min(limits.Tasks+room, inherited.Max) - room
+	if limits.ProcessBytes > 0 {
+		_ = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: limits.ProcessBytes, Max: limits.ProcessBytes}) // it may be lower already
+	}
+	if err := cmp.Or(unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: tasks, Max: tasks + room})); err != nil {
+		return 0, fmt.Errorf("setting limits: %w", err)
+	}
+	process, err := syscall.ForkExec(program, c.Arguments, attributes)
+	_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: tasks + room, Max: tasks + room})
+	if err != nil {
+		return 0, &StartError{NotExecutable, fmt.Sprintf("%s cannot be started: %v", c.Arguments[0], err)}
+	}
+	_ = unix.Prlimit(process, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: tasks, Max: tasks}, nil) // it may have ended
+	return process, nil
+}
+
+// openTerminal makes a terminal like the user's, and takes it as this session's. It returns the master and the other end.
+func openTerminal(model int) (ends []int, err error) {
+	master, other, err := pty.Open()
+	if err != nil {
+		return nil, fmt.Errorf("making a terminal: %w", err)
+	}
+	for _, end := range []*os.File{master, other} {
+		descriptor, dupErr := unix.FcntlInt(end.Fd(), unix.F_DUPFD_CLOEXEC, 3)
+		ends, err = append(ends, descriptor), cmp.Or(err, dupErr, end.Close())
+	}
+	modes, modesErr := unix.IoctlGetTermios(model, unix.TCGETS)
+	size, sizeErr := unix.IoctlGetWinsize(model, unix.TIOCGWINSZ)
+	if err := cmp.Or(err, modesErr, sizeErr); err != nil {
+		return nil, err
+	}
+	return ends, cmp.Or(unix.IoctlSetTermios(ends[1], unix.TCSETS, modes), unix.IoctlSetWinsize(ends[1], unix.TIOCSWINSZ, size),
+		unix.IoctlSetInt(ends[1], unix.TIOCSCTTY, 0))
+}

@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
+
+// buildRoot leaves the host's file system for an empty one, and fills that. The mounts come as trees from a supervisor
+// that is root. Every path of the spec is followed after the host is out of reach, so that no link can lead back to it.
+func buildRoot(spec *Spec, trees []int) (root []int, err error) {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return nil, fmt.Errorf("%s: %w", noCapabilities, err)
+	}
+	var paths []string
+	for i, m := range spec.Mounts {
+		if paths = append(paths, m.Path); i >= len(trees) {
+			tree, err := cloneTree(m.Path, 0, attributesOf(m))
+			if trees = append(trees, tree); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, device := range devices {
+		if tree, err := cloneTree(device, 0, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err == nil {
+			paths, trees = append(paths, device), append(trees, tree)
+		}
+	}
+	if err := pivot(spec.Limits); err != nil {
+		return nil, err
+	}
+	for _, file := range append(basicFiles(), spec.Files...) {
+		if err := create(file); err != nil {
+			return nil, err
+		}
+	}
+	for i, tree := range trees {
+		if err := attach(tree, paths[i]); err != nil {
+			return nil, err
+		}
+	}
+	for i, c := range spec.Covers {
+		if err := cover(c, Marker+"/"+strconv.Itoa(i)); err != nil {
+			return nil, fmt.Errorf("cannot protect %s: %w", c.Path, err)
+		}
+	}
+	folder, err := unix.Open("/", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return []int{folder}, cmp.Or(err, unix.Sethostname([]byte(spec.Hostname)),
+		unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"))
+}
+
+const noCapabilities = "the new namespace may not mount"
+
+func attributesOf(m Mount) unix.MountAttr {
+	attributes := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV, Propagation: unix.MS_PRIVATE}
+	if !m.IsWritable {
+		attributes.Attr_set |= unix.MOUNT_ATTR_RDONLY
+	}
+	return attributes
+}
+
+func cloneTree(path string, flags uint, attributes unix.MountAttr) (int, error) {
+	tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|flags)
+	if err == nil {
+		if err = unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes); err == nil {
+			return tree, nil
+		}
+		_ = unix.Close(tree)
+	}
+	return -1, &fs.PathError{Op: "mounting", Path: path, Err: err}
+}
+
+func pivot(limits Limits) error {
+	const stage, bytesPerFile, plain = "/tmp", 4096, unix.MS_NOSUID | unix.MS_NODEV
+	options := fmt.Sprintf("mode=755,size=%d,nr_inodes=%d", limits.ScratchBytes, limits.ScratchBytes/bytesPerFile)
+	// Exact access times show which files were read.
+	if err := unix.Mount("tmpfs", stage, "tmpfs", plain|unix.MS_STRICTATIME, options); err != nil {
+		return fmt.Errorf("mounting the root: %w", err)
+	}
+	if err := cmp.Or(unix.Chdir(stage), unix.Mkdir("proc", 0o755), unix.Mount("proc", "proc", "proc", plain|unix.MS_NOEXEC, "")); err != nil {
+		return fmt.Errorf("mounting /proc, which a container forbids if it masks parts of its own: %w", err)
+	}
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return fmt.Errorf("changing the root: %w", err)
+	}
+	return cmp.Or(unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
+}
+
+func basicFiles() []File {
+	link := func(path, target string) File { return File{path, fs.ModeSymlink, []byte(target)} }
+	folder := func(path string) File { return File{Path: path, Mode: fs.ModeDir | 0o755} }
+	return []File{folder(Marker), folder("/tmp"), folder("/var/tmp"), folder("/dev/pts"), folder("/dev/shm"),
+		link("/dev/ptmx", "pts/ptmx"), link("/dev/fd", "/proc/self/fd"),
+		link("/dev/stdin", "fd/0"), link("/dev/stdout", "fd/1"), link("/dev/stderr", "fd/2")}
+}
+
+func create(f File) error {
+	if f.Mode.IsDir() {
+		return os.MkdirAll(f.Path, f.Mode.Perm())
+	}
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
+		return err
+	}
+	if f.Mode&fs.ModeSymlink != 0 {
+		return os.Symlink(string(f.Content), f.Path)
+	}
+	return os.WriteFile(f.Path, f.Content, f.Mode.Perm())
+}
+
+// standIn is an empty file or folder, whichever the status describes.
+func standIn(path string, status *unix.Stat_t) File {
+	if status.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return File{Path: path, Mode: fs.ModeDir | 0o755}
+	}
+	return File{Path: path, Mode: 0o644}
+}
+
+func attach(tree int, path string) error {
+	var status unix.Stat_t
+	err := unix.Fstat(tree, &status)
+	if err == nil && unix.Access(path, unix.F_OK) != nil {
+		err = create(standIn(path, &status))
+	}
+	if err = cmp.Or(err, unix.MoveMount(tree, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS)); err != nil {
+		return &fs.PathError{Op: "mounting", Path: path, Err: err}
+	}
+	return nil
+}
+
+// cover deals with both a link and what it leads to, so that neither can be changed.
+func cover(c Cover, spare string) error {
+	var status unix.Stat_t
+	if err := unix.Lstat(c.Path, &status); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	source := c.Path
+	if status.Mode&unix.S_IFMT == unix.S_IFLNK {
+		// A hidden link leaves its target alone if that is a folder: it may be the project itself.
+		if target, err := filepath.EvalSymlinks(c.Path); err == nil && unix.Stat(target, &status) == nil && (c.Kind != Hidden || status.Mode&unix.S_IFMT != unix.S_IFDIR) {
+			if err := cover(Cover{target, c.Kind, c.Content}, spare+"t"); err != nil {
+				return err
+			}
+		}
+		status.Mode = unix.S_IFLNK
+	}
+	if c.Kind == Hidden {
+		empty := standIn(spare, &status)
+		if empty.Content, source = c.Content, spare; create(empty) != nil {
+			return unix.ENOSPC
+		}
+	}
+	tree, err := cloneTree(source, unix.AT_SYMLINK_NOFOLLOW, attributesOf(Mount{IsWritable: c.Kind == Pinned}))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(tree)
+	return unix.MoveMount(tree, "", unix.AT_FDCWD, c.Path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+}
