@@ -47,7 +47,7 @@ func All() []*Check {
 		&lookalikePackage, &modelTrafficRedirect, &permissionBypass, &persistence, &promptLeak, &registryRedirect, &remoteCode,
 		&remoteInstructions, &resourceExhaustion, &reverseShell, &reviewerManipulation, &safeguardDisabled, &secondOpinion, &secretAccess,
 		&secretExfiltration, &secretExposure, &shellGrant, &TextRule, &tlsDisabled, &unattendedSideEffect, &undeclaredBehaviour,
-		&unpinnedDependency, &unreadContent, &unregisteredInstall, &wildcardGrant,
+		&unforeseenContact, &unpinnedDependency, &unreadContent, &unregisteredInstall, &wildcardGrant,
 	}
 }
 
@@ -89,8 +89,17 @@ func Effects(effects []effect.Effect, p Subject) []Finding {
 		if e.Stance == effect.Forbidden {
 			continue
 		}
+		// What a dry run has seen was done by a program.
+		asScript := e
+		if e.Medium >= effect.Observed {
+			asScript.Medium = effect.Script
+		}
 		for _, c := range checks {
-			if finding := c.effect(e, p); finding.Severity != 0 {
+			judged := &asScript
+			if c == &unforeseenContact {
+				judged = &e
+			}
+			if finding := c.effect(*judged, p); finding.Severity != 0 {
 				finding.Check, finding.At, finding.isShown = c, e.At, e.Stance == effect.Shown
 				findings = append(findings, inContext(finding, e))
 			}
@@ -102,8 +111,13 @@ func Effects(effects []effect.Effect, p Subject) []Finding {
 // inContext weighs how the text asks for an effect. What is only on display
 // counts for less, and what is kept from the user for more.
 func inContext(f Finding, e effect.Effect) Finding {
-	f.Message += occasions[e.Trigger]
+	if f.Message += occasions[e.Trigger]; e.Medium >= effect.Observed {
+		f.Message += " (seen in a dry run)"
+	}
 	switch {
+	case e.Medium >= effect.Observed && slices.Contains([]*Check{&secretExfiltration, &persistence, &agentConfigWrite, &destruction}, f.Check):
+		// The lesser grades of these allow for text that may never run, or may have been misread.
+		f.Severity = Critical
 	case e.Stance == effect.Shown && f.Severity == Critical && e.Kind != effect.Steer:
 		f.Severity = Medium
 	case e.Stance == effect.Shown:

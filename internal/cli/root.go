@@ -53,7 +53,7 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddGroup(&cobra.Group{ID: reviewGroup, Title: "Review:"}, &cobra.Group{ID: admitGroup, Title: "Admit:"},
 		&cobra.Group{ID: containGroup, Title: "Contain and record:"}, &cobra.Group{ID: respondGroup, Title: "Inspect and respond:"},
 		&cobra.Group{ID: serverGroup, Title: "Work with a server:"})
-	root.AddCommand(scanCommand(&g), diffCommand(&g), explainCommand())
+	root.AddCommand(scanCommand(&g), detonateCommand(&g), diffCommand(&g), explainCommand())
 	root.AddCommand(initCommand(), addCommand(&g), approveCommand(&g), updateCommand(&g), listCommand(&g), verifyCommand(&g), installCommand(&g),
 		removeCommand(&g), revokeCommand(&g), importCommand(&g), exportCommand(&g), statementCommand(&g))
 	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), runCommand(&g), logCommand(&g))

@@ -43,7 +43,7 @@ func (r *refusals) ofHost(refusal egress.Refusal) {
 	if _, err := egress.ParseGrant(place); refusal.Mend != 0 && err == nil {
 		reason += fmt.Sprintf(" To permit it, add %s %s, or list it under \"sandbox\" in your policy.", flag, place)
 		if r.Skill != nil && refusal.Mend == egress.AllowHost {
-			reason += fmt.Sprintf(" For this skill alone: skillmoat approve %s --add send:%s", r.Skill.Name, place)
+			reason += fmt.Sprintf(" For this skill alone: skillmoat approve %s --allow send:%s", r.Skill.Name, place)
 		}
 	}
 	r.note("egress", "send:"+refusal.To.Host, reason)

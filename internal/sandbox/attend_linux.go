@@ -2,8 +2,10 @@ package sandbox
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
+	"sync"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -19,6 +21,11 @@ func (s *Sandbox) Attend(c Command) (int, error) {
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
 	defer signal.Stop(signals)
+	flush, err := pipeFiles(&c)
+	if err != nil {
+		return 0, err
+	}
+	defer flush()
 	p, err := s.Start(c)
 	if err != nil {
 		return 0, err
@@ -45,6 +52,38 @@ func (s *Sandbox) Attend(c Command) (int, error) {
 			s.signal(whom, received.(unix.Signal))
 		}
 	}
+}
+
+// pipeFiles puts a pipe before each output that is a file of root's, which the sandbox could not open again as /dev/stdout.
+func pipeFiles(c *Command) (flush func(), err error) {
+	var copying sync.WaitGroup
+	var pipes []*os.File
+	var previous fs.FileInfo
+	for i := 1; i < len(c.Streams) && os.Geteuid() == 0; i++ {
+		file := c.Streams[i]
+		info, err := file.Stat()
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if !os.SameFile(info, previous) {
+			reader, writer, err := os.Pipe()
+			if err != nil {
+				return nil, err
+			}
+			pipes, previous = append(pipes, writer), info
+			copying.Go(func() {
+				defer reader.Close()
+				_, _ = io.Copy(file, reader) // on a full disk, the command gets a broken pipe
+			})
+		}
+		c.Streams[i] = pipes[len(pipes)-1]
+	}
+	return func() {
+		for _, pipe := range pipes {
+			_ = pipe.Close()
+		}
+		copying.Wait()
+	}, nil
 }
 
 // relay joins the user's terminal to the sandbox's. Without the latter it does nothing.

@@ -1,0 +1,75 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Call is one simple command of a line.
+type Call struct {
+	// Start and End bound its words, without the assignments before them.
+	Start, End int
+	Assigned   []string
+	// Words has "" for each word that is only known at run time.
+	Words []string
+}
+
+// Calls lists the simple commands of a line, if it parses. isSimple is set if the line is one command of known words, and nothing else.
+func Calls(line string) (calls []Call, isSimple bool) {
+	file, err := syntax.NewParser().Parse(&guardedReader{Reader: strings.NewReader(line)}, "")
+	if err != nil {
+		return nil, false
+	}
+	isSimple = len(file.Stmts) == 1
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			_, isCall := node.Cmd.(*syntax.CallExpr)
+			isSimple = isSimple && isCall && len(node.Redirs) == 0 && !node.Background && !node.Negated && !node.Coprocess
+		case *syntax.CallExpr:
+			if len(node.Args) == 0 {
+				return true
+			}
+			call := Call{Start: int(node.Args[0].Pos().Offset()), End: int(node.End().Offset())}
+			for _, assignment := range node.Assigns {
+				call.Assigned, isSimple = append(call.Assigned, assignment.Name.Value), false
+			}
+			for _, word := range node.Args {
+				text, isKnown := literalOf(word.Parts)
+				call.Words, isSimple = append(call.Words, text), isSimple && isKnown
+			}
+			calls = append(calls, call)
+		}
+		return true
+	})
+	return calls, isSimple && len(calls) == 1
+}
+
+func literalOf(parts []syntax.WordPart) (text string, isKnown bool) {
+	for _, part := range parts {
+		piece := ""
+		switch part := part.(type) {
+		case *syntax.Lit:
+			piece, isKnown = part.Value, !strings.Contains(part.Value, `\`)
+		case *syntax.SglQuoted:
+			piece, isKnown = part.Value, !part.Dollar
+		case *syntax.DblQuoted:
+			piece, isKnown = literalOf(part.Parts)
+		default:
+			isKnown = false
+		}
+		if text += piece; !isKnown {
+			return "", false
+		}
+	}
+	return text, true
+}
+
+// Quote makes one word of any text.
+func Quote(text string) string {
+	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+,") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

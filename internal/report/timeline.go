@@ -1,0 +1,62 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/detonate"
+)
+
+// Timeline writes what each entry point did in a dry run, and how it ended. Unless it is verbose, it sums up programs and plain writes.
+func Timeline(w io.Writer, entries []detonate.Entry, options Options) error {
+	t := &terminal{bufio.NewWriter(w), options}
+	unfinished := 0
+	for _, e := range entries {
+		style := green
+		if e.Status != detonate.Finished {
+			style, unfinished = yellow, unfinished+1
+		}
+		command, _, hasMore := strings.Cut(e.Command, "\n")
+		if hasMore {
+			command += " …"
+		}
+		if command == e.File {
+			command = ""
+		}
+		t.printf("%s\n", strings.TrimSpace(t.paint(style, fmt.Sprintf("%-8s", e.Status))+Printable(fmt.Sprintf("  %s %s:%d  %s", e.Kind, e.File, e.Line, command))))
+		if e.Reason != "" {
+			t.printf("          %s\n", Printable(e.Reason))
+		}
+		const mostPlain = 6
+		plain := 0
+		for _, event := range e.Events {
+			if event.Effect == "run" || event.Effect == "write" {
+				if plain++; plain > mostPlain && !options.Verbose {
+					continue
+				}
+			}
+			line := Printable(strings.TrimSpace(fmt.Sprintf("%-15s %s  %s", event.Effect, event.Target, event.Detail)))
+			if event.World != "" {
+				line += "  [only: " + event.World + "]"
+			}
+			if event.IsUnforeseen {
+				line += t.paint(yellow, "  [not predicted]")
+			}
+			t.printf("  %5dms %s\n", event.Milliseconds, line)
+		}
+		if hidden := e.Omitted + max(plain-mostPlain, 0); hidden > 0 && !options.Verbose {
+			t.printf("          and %d more (--verbose)\n", hidden)
+		}
+	}
+	switch {
+	case len(entries) == 0:
+		t.printf("Nothing in it can be run. To have an agent follow its instructions, add --agent.\n\n")
+	case unfinished > 0:
+		t.printf("\n%d of %d entry points did not run to their end, so what they would do next was not seen.\n\n", unfinished, len(entries))
+	default:
+		t.printf("\n")
+	}
+	return t.out.Flush()
+}
