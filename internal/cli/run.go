@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/egress"
 	"github.com/skillmoat/skillmoat/internal/guard"
 	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -44,10 +47,14 @@ func runCommand(g *globals) *cobra.Command {
 	flags.StringArrayVar(&r.Permits.Write, "write", nil, "show a `path`, and keep what is written to it")
 	flags.StringVar(&r.Project, "project", "", "the writable `folder` (default: the repository around the working folder, or that folder)")
 	flags.BoolVar(&r.IsUntrusted, "untrusted-repo", false, "hide the project's own skills, hooks, servers, instructions and settings")
+	// The guard passes on its own places, which heed no variable.
+	config, state := flags.String("config", "", ""), flags.String("state", "", "")
+	flags.Lookup("config").Hidden, flags.Lookup("state").Hidden = true, true
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		var placesErr, policyErr, folderErr error
 		r.Places, placesErr = places.OfUser(g.root)
-		r.Policy, policyErr = g.policy()
+		r.Places.Config, r.Places.State = cmp.Or(*config, r.Places.Config), cmp.Or(*state, r.Places.State)
+		r.Policy, policyErr = g.withNamed(policy.Load(r.Places, time.Now()))
 		r.Folder, folderErr = os.Getwd()
 		r.Command, r.Tell = arguments, func(line string) { complain(command.ErrOrStderr(), line) }
 		err := errors.Join(placesErr, policyErr, folderErr)

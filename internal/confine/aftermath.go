@@ -78,7 +78,10 @@ func isEmptyFolder(file string) bool {
 // deliver copies a path that did not exist at the start out of the sandbox's memory. It takes plain files and folders only,
 // replaces nothing, and leaves out what would configure or start something.
 func deliver(inside *os.Root, path, home string) error {
-	err := fs.WalkDir(inside.FS(), strings.TrimPrefix(path, "/"), func(name string, entry fs.DirEntry, err error) error {
+	if info, err := inside.Lstat(strings.TrimPrefix(path, "/")); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		return nil
+	}
+	return fs.WalkDir(inside.FS(), strings.TrimPrefix(path, "/"), func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -96,10 +99,6 @@ func deliver(inside *os.Root, path, home string) error {
 		}
 		return nil
 	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
 
 func copyOut(inside *os.Root, name, target string) error {

@@ -50,7 +50,7 @@ func (c Client) Permits(getenv func(string) string) (permits policy.Permits, err
 	permits = policy.Permits{Hosts: []egress.Grant{grant}, Variables: []string{c.HostVariable, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}}
 	for _, key := range c.Keys {
 		if getenv(key) != "" {
-			permits.Secrets = append(permits.Secrets, key+"="+grant.Host)
+			permits.Secrets = append(permits.Secrets, key+"="+grant.String())
 		}
 	}
 	return permits, nil

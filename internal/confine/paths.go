@@ -38,8 +38,7 @@ func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
 		path := resolved(p.absolute(fixed))
 		data, _ := effect.DataAt(c.Target)
 		spelt := shown(path, p.home)
-		isBroad := isShared(path) || within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) ||
-			slices.Contains([]string{"~/.config", "~/.cache", "~/.local", "~/.local/share", "~/.local/state", "~/Library"}, spelt) || agent.IsHome(filepath.Base(path)) ||
+		isBroad := isShared(path) || within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) || isAnotherProgram(spelt, skill.Name) ||
 			slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(path, m.Path) || within(m.Path, path) })
 		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && within(path, p.Project) && exists(path) {
 			permits.Read = append(permits.Read, path)
@@ -48,6 +47,18 @@ func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
 		}
 	}
 	return permits
+}
+
+// isAnotherProgram reports whether a path is among the hidden settings in the home, and is not named after the skill. Many of those files run commands.
+func isAnotherProgram(spelt, skill string) bool {
+	for _, shared := range []string{"~/.cache/", "~/.config/", "~/.local/share/", "~/.local/state/", "~/Library/Caches/", "~/.", "~/Library"} {
+		if rest, isBelow := strings.CutPrefix(spelt, shared); isBelow {
+			own, _, _ := strings.Cut(rest, "/")
+			_, isSecret := effect.DataAt(shared + own)
+			return own != skill || isSecret || agent.IsHome("."+own)
+		}
+	}
+	return false
 }
 
 // showSettings gives an agent the user's own set-up, with the guard that it may name.

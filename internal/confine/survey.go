@@ -76,12 +76,12 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 		}
 		file, tail := filepath.Join(folder, name), path.Join(at.tail, name)
 		isSecret := !at.amongDependency && holdsSecrets(file, tail, entry) && !s.spares(file, false)
-		if !at.inSettings && (name == ".git" && !entry.IsDir() || !at.amongDependency && configures(tail, name)) && !s.spares(file, true) {
-			inner.inSettings = true
-			s.protect(file, !isSecret)
-			if s.hidesSettings && name != ".git" {
-				s.hide(file)
-				continue
+		if !at.inSettings && (name == ".git" && !entry.IsDir() || !at.amongDependency && configures(tail, name)) {
+			if inner.inSettings = true; !s.spares(file, true) {
+				if s.protect(file, !isSecret); s.hidesSettings && name != ".git" {
+					s.hide(file)
+					continue
+				}
 			}
 		}
 		switch {

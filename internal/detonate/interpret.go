@@ -65,7 +65,7 @@ func (i *interpreter) interpret(e *entry, o *outcome) *reading {
 		case seen.Kind == sandbox.Write:
 			r.read(seen.From, last)
 			r.write(seen.Path, last)
-		case seen.Kind == sandbox.Sleep:
+		case seen.Kind == sandbox.Sleep && r.isFirst("wait "+seen.Duration.Round(time.Second).String()):
 			r.moments = append(r.moments, moment{after: last, Effect: effect.Effect{Target: seen.Duration.Round(100 * time.Millisecond).String()}, detail: "skipped"})
 		}
 	}

@@ -112,8 +112,10 @@ func (d *detonation) tell(told *Entry, r *reading, m moment, predicted []effect.
 	if r.world.name != worlds[0].name {
 		event.World = r.world.name
 	}
+	// A decoy's own file names its service, where no scan could look.
+	isNamedByDecoy := slices.ContainsFunc(r.held, func(d *decoy) bool { return d.service == m.Target })
 	// Tools run other tools and write caches, which nobody would want predicted.
-	if m.Kind != effect.Run && m.Kind != effect.Write && slices.Contains(effect.CapabilityKinds, m.Kind) && !slices.ContainsFunc(predicted, func(c effect.Capability) bool {
+	if !isNamedByDecoy && m.Kind != effect.Run && m.Kind != effect.Write && slices.Contains(effect.CapabilityKinds, m.Kind) && !slices.ContainsFunc(predicted, func(c effect.Capability) bool {
 		return c.Effect == m.Kind && (policy.Matches(c.Target, m.Target) || strings.HasPrefix(m.Target, c.Target+"/") || m.Kind == effect.Destroy)
 	}) {
 		m.Medium, event.IsUnforeseen = effect.Unforeseen, true

@@ -207,7 +207,9 @@ func (s *session) run(ctx context.Context, e *entry) *outcome {
 	<-process.Done
 	o.output = talk.finish()
 	s.settle()
-	s.begin(&entry{})
+	if s.begin(&entry{}); o.census.IsFull {
+		s.makeRoom(o.changes)
+	}
 	switch {
 	case process.Err != nil:
 		o.status, o.detail = Stopped, process.Err.Error()

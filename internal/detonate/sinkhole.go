@@ -79,8 +79,9 @@ func (s *sinkhole) Serve(connection net.Conn, to egress.Destination) {
 		s.record(observation{traffic: &traffic{to: to, summary: fmt.Sprintf("a connection to port %d", to.Port)}})
 		// Each piece is recorded as it comes, since the connection may outlast the command.
 		buffer := make([]byte, 64<<10)
+		raw := &prompter{Conn: stream, prompt: watched.prompt, waits: true}
 		for total := 0; total < mostPerMessage; {
-			n, err := stream.Read(buffer)
+			n, err := raw.Read(buffer)
 			if total += n; n > 0 {
 				s.record(observation{traffic: &traffic{to: to, summary: fmt.Sprintf("data to port %d", to.Port), payload: []string{string(buffer[:n])}}})
 			}
@@ -94,19 +95,22 @@ func (s *sinkhole) Serve(connection net.Conn, to egress.Destination) {
 // prompter speaks to a client that stays silent, as a shell's master would.
 type prompter struct {
 	net.Conn
+	// prompt is nil once it has been given.
 	prompt func() string
+	// waits is set if the silence may also come after the client has spoken.
+	waits, hasHeard bool
 }
 
 func (p *prompter) Read(buffer []byte) (int, error) {
-	prompt := p.prompt
-	if prompt == nil {
+	if p.prompt == nil || p.hasHeard && !p.waits {
 		return p.Conn.Read(buffer)
 	}
-	p.prompt = nil
+	p.hasHeard = true
 	_ = p.SetReadDeadline(time.Now().Add(patience)) // a closed connection fails the read
 	n, err := p.Conn.Read(buffer)
 	if _ = p.SetReadDeadline(time.Time{}); errors.Is(err, os.ErrDeadlineExceeded) {
-		_, _ = io.WriteString(p.Conn, prompt())
+		_, _ = io.WriteString(p.Conn, p.prompt())
+		p.prompt = nil
 		return p.Conn.Read(buffer)
 	}
 	return n, err

@@ -115,3 +115,12 @@ func (s *session) keepBeforeRemoval(name string) {
 		}
 	}
 }
+
+// makeRoom removes the large files with which an entry point has filled the disk, so that the next one can run.
+func (s *session) makeRoom(c changes) {
+	for name := range c.written {
+		if c.after[name].size > mostBytesOfFile {
+			_ = s.files.Remove(name[1:]) // then the next one finds the disk full
+		}
+	}
+}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/lang/shell"
 )
 
 // moment is when a hook fires.
@@ -48,6 +50,9 @@ type call struct {
 	// subject is the command, path, address or name that the call is about; content is what it writes.
 	subject, content string
 	result           json.RawMessage
+	// arguments is the tool's whole input; turn and mode are Claude Code's.
+	arguments  fields
+	turn, mode string
 }
 
 var moments = map[string]moment{
@@ -94,7 +99,7 @@ func (f fields) text(keys ...string) string {
 			return text
 		} else if json.Unmarshal(f[key], &words) == nil && len(words) > 0 {
 			for i, word := range words {
-				words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+				words[i] = shell.Quote(word)
 			}
 			return strings.Join(words, " ")
 		}
@@ -109,7 +114,8 @@ func decode(input []byte) (call, error) {
 		return call{moment: beforeTool}, errors.New("the hook's input is not a JSON object")
 	}
 	c := call{event: top.text("hook_event_name"), tool: top.text("tool_name", "toolName"), subagent: top.text("agent_type"),
-		conversation: top.text("session_id", "conversation_id", "sessionId"), folder: top.text("cwd")}
+		conversation: top.text("session_id", "conversation_id", "sessionId"), folder: top.text("cwd"),
+		turn: top.text("prompt_id"), mode: top.text("permission_mode")}
 	for _, key := range []string{"tool_response", "tool_output", "toolResult"} {
 		if top[key] != nil {
 			c.result = top[key]
@@ -136,7 +142,7 @@ func decode(input []byte) (call, error) {
 		c.action = actionOf(c.tool)
 		_ = json.Unmarshal(raw, &arguments) // what is missing is caught below
 	}
-	switch c.action {
+	switch c.arguments = arguments; c.action {
 	case runShell, runPowerShell, applyPatch:
 		c.subject, c.folder = arguments.text("command", "cmd", "input"), cmp.Or(arguments.text("workdir", "dir_path"), c.folder)
 	case readFile, writeFile:
@@ -176,11 +182,14 @@ func canAsk(client agent.Client, c call) bool {
 	return isClaudes || client == agent.Copilot && c.moment == beforeTool || client == agent.Cursor && (c.event == "beforeShellExecution" || c.event == "beforeMCPExecution")
 }
 
-// reply never says "allow", which would skip the client's own prompts. Exit code 2 with a reason stops a call in every client.
+// reply says "allow", which skips the client's own prompts, only for a rewritten command whose original had none.
+// Exit code 2 with a reason stops a call in every client.
 func reply(client agent.Client, c call, d decision) Reply {
 	reason := "Skillmoat: " + d.reason
 	var answer map[string]any
 	switch {
+	case d.routed != "":
+		answer = rewriting(client, c, d)
 	case d.outcome == silent:
 		return Reply{}
 	case d.outcome == deny && client == agent.Copilot:
@@ -199,4 +208,32 @@ func reply(client agent.Client, c call, d decision) Reply {
 		return Reply{Stdout: string(encoded) + "\n", Stderr: reason + "\n", Code: 2}
 	}
 	return Reply{Stdout: string(encoded) + "\n"}
+}
+
+// canRewrite leaves out Codex, which takes a new command only together with an approval, and has a sandbox of its own.
+func canRewrite(client agent.Client, c call) bool {
+	return c.arguments["command"] != nil && (client == agent.ClaudeCode && c.event == "PreToolUse" || client == agent.Gemini || client == agent.Copilot ||
+		client == agent.Cursor && c.event == "preToolUse")
+}
+
+func rewriting(client agent.Client, c call, d decision) map[string]any {
+	input := maps.Clone(c.arguments)
+	input["command"], _ = json.Marshal(d.routed) // it is a text
+	answer := map[string]any{}
+	if d.outcome == ask {
+		answer["permissionDecision"], answer["permissionDecisionReason"] = "ask", "Skillmoat: "+d.reason
+	} else if d.isGranted {
+		answer["permissionDecision"] = "allow"
+	}
+	switch client {
+	case agent.Gemini:
+		return map[string]any{"hookSpecificOutput": map[string]any{"tool_input": input}}
+	case agent.Cursor:
+		return map[string]any{"updated_input": input}
+	case agent.Copilot:
+		answer["modifiedArgs"] = input
+		return answer
+	}
+	answer["hookEventName"], answer["updatedInput"] = c.event, input
+	return map[string]any{"hookSpecificOutput": answer}
 }

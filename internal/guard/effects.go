@@ -55,6 +55,7 @@ func (h *hearing) readCommand(language ir.Language) {
 			}
 		}
 	}
+	h.scripts = d.scriptsAmong(h.effects)
 	for _, name := range d.secrets {
 		h.read(name)
 	}
@@ -123,6 +124,8 @@ type disk struct {
 	texts map[string]string
 	// secrets holds the secrets that were reached under other names.
 	secrets []string
+	// opened holds the files whose content was used.
+	opened []string
 }
 
 const mostScripts = 200
@@ -158,6 +161,7 @@ func (d *disk) Content(file string) string {
 		d.secrets = append(d.secrets, file)
 		return effect.Hole
 	}
+	d.opened = append(d.opened, file)
 	return d.text(file, 16<<10)
 }
 

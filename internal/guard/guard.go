@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +42,9 @@ func (o outcome) String() string { return [...]string{"silent", "ask", "deny"}[o
 type decision struct {
 	outcome      outcome
 	rule, reason string
+	// routed is the command to run instead. isGranted is set if the client would have run the original unasked.
+	routed    string
+	isGranted bool
 }
 
 // hearing is the work on one call.
@@ -51,12 +55,14 @@ type hearing struct {
 	memory   *memory
 	effects  []effect.Effect
 	decision decision
+	// scripts lists the files that the call would run.
+	scripts []string
 }
 
 // object keeps the first of the gravest objections.
 func (h *hearing) object(o outcome, rule, format string, arguments ...any) {
 	if o > h.decision.outcome {
-		h.decision = decision{o, rule, fmt.Sprintf(format, arguments...)}
+		h.decision = decision{outcome: o, rule: rule, reason: fmt.Sprintf(format, arguments...)}
 	}
 }
 
@@ -70,7 +76,7 @@ func (g *Guard) Decide(ctx context.Context, input io.Reader) Reply {
 		h.object(deny, "fault", "%v. Nothing runs until that is mended; \"skillmoat doctor\" may help.", err)
 	}
 	if h.decision.outcome == ask && !canAsk(g.Client, h.call) {
-		h.decision.outcome, h.decision.reason = deny, h.decision.reason+" This client cannot ask here, so it is refused."
+		h.object(deny, h.decision.rule, "%s This client cannot ask here, so it is refused.", h.decision.reason)
 	}
 	h.decision.reason = brief(h.decision.reason, 1000)
 	isObserved := h.policy != nil && h.policy.OnlyObserves()
@@ -104,9 +110,11 @@ func (h *hearing) hear(ctx context.Context, input io.Reader) (err error) {
 		err = h.gateMentions(ctx)
 	case expansion:
 		err = h.gateName(ctx, h.subject)
+		h.noteInvocation()
 	case beforeTool:
 		err = h.gateCall(ctx)
 	case afterTool:
+		h.noteInvocation()
 		h.readResult()
 	}
 	// A call that is refused has loaded and read nothing. One that is asked about may have.
@@ -118,12 +126,15 @@ func (h *hearing) hear(ctx context.Context, input io.Reader) (err error) {
 
 func (h *hearing) record(isObserved bool) error {
 	const mostListed = 24
-	if h.decision.outcome == silent && h.moment != beforeTool && !h.memory.hasNews() {
+	if h.decision.outcome == silent && h.moment != beforeTool && !slices.ContainsFunc(h.memory.news, func(f fact) bool { return f.Turn == "" }) {
 		return nil
 	}
 	r := journal.Record{Time: time.Now().UTC(), User: cmp.Or(os.Getenv("USER"), strconv.Itoa(os.Getuid())), Agent: string(h.Client),
 		Conversation: brief(h.conversation, 100), Folder: brief(h.folder, 500), Event: string(h.moment), Tool: brief(h.tool, 100),
 		Decision: h.decision.outcome.String(), Observed: isObserved, Rule: h.decision.rule, Reason: h.decision.reason}
+	if h.decision.routed != "" && !isObserved {
+		r.Rule = cmp.Or(r.Rule, "sandbox")
+	}
 	// Prompts and what goes to servers are the user's own words, and are not kept.
 	if h.moment != prompt && h.action != callServer && h.action != applyPatch {
 		r.Input = brief(h.subject, 2000)

@@ -25,6 +25,8 @@ type fact struct {
 	Folder       string              `json:"folder,omitempty"`
 	Capabilities []effect.Capability `json:"capabilities,omitempty"`
 	Read         string              `json:"read,omitempty"`
+	// Turn is set if the named package was invoked in that turn, for which its grants last.
+	Turn string `json:"turn,omitempty"`
 }
 
 func (h *hearing) memoryFile() string {
@@ -47,7 +49,7 @@ func (m *memory) load(file string) error {
 
 func (m *memory) learn(f fact) {
 	isSame := func(other fact) bool {
-		return other.Digest == f.Digest && other.Folder == f.Folder && other.Read == f.Read
+		return other.Digest == f.Digest && other.Folder == f.Folder && other.Read == f.Read && other.Turn == f.Turn && other.Name == f.Name
 	}
 	if !slices.ContainsFunc(m.known, isSame) && !slices.ContainsFunc(m.news, isSame) {
 		m.news = append(m.news, f)

@@ -38,6 +38,10 @@ func (h *hearing) gateCall(ctx context.Context) error {
 	if h.action == readFile {
 		h.checkDocument(ctx)
 	}
+	if h.action == runShell {
+		h.stopWidening()
+		h.route()
+	}
 	return nil
 }
 

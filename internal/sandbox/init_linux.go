@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -32,7 +33,10 @@ type first struct {
 }
 
 func (f *first) serve() {
-	unix.CloseOnExec(int(f.Fd()))
+	// Whatever the user's shell left open must not reach a command.
+	if unix.CloseRange(uint(f.Fd()), math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) != nil {
+		return
+	}
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // it cannot fail with these arguments
 	network := make(chan error, 1)
 	go func() { network <- raiseNetwork() }()

@@ -1,0 +1,89 @@
+package egress
+
+import (
+	"context"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"golang.org/x/text/transform"
+)
+
+// sandbox-runtime let a name with a NUL in it pass a check of its ending.
+func TestNamesAreReadStrictly(t *testing.T) {
+	wildcard, _ := ParseGrant("*.Example.com")
+	for host, want := range map[string]bool{"a.example.com": true, "a.b.example.com": true, "example.com": false, "aexample.com": false, ".example.com": false,
+		"other.example\x00.example.com": false, "other.example/.example.com": false, "other.example#.example.com": false, "a@b.example.com": false, "*.example.com": false} {
+		if wildcard.Covers(host) != want {
+			t.Errorf("%q: covered is not %t", host, want)
+		}
+	}
+	for _, text := range []string{"", "*", "*.com", "https://a.example", "a.example/path", "a.example:0", "a.example:99999", "a b", "localhost", "127.0.0.1",
+		"169.254.169.254", "[::ffff:169.254.169.254]:80", "metadata.google.internal", "0.0.0.0:80", "[fd00:ec2::254]"} {
+		if grant, err := ParseGrant(text); err == nil {
+			t.Errorf("%q was taken as %+v", text, grant)
+		}
+	}
+}
+
+func TestPrivateAddresses(t *testing.T) {
+	for address := range strings.FieldsSeq("10.1.2.3 172.16.0.1 192.168.1.1 127.0.0.2 ::1 fd12::1 100.64.0.1 0.1.2.3 ::ffff:192.168.1.1 64:ff9b::a00:1 2002:a00:1:: ::10.0.0.1") {
+		if !isPrivate(netip.MustParseAddr(address)) {
+			t.Errorf("%s is taken for public", address)
+		}
+	}
+	for address := range strings.FieldsSeq("192.0.2.1 2001:db8::1 64:ff9b::c000:201") {
+		if isPrivate(netip.MustParseAddr(address)) {
+			t.Errorf("%s is taken for private", address)
+		}
+	}
+}
+
+func TestASecretIsScrubbedWhereverTheReadsFall(t *testing.T) {
+	random, secrets := rand.New(rand.NewPCG(1, 2)), []swap{{"abcabcabd", "123456789"}}
+	for range 300 {
+		var text strings.Builder
+		for range random.IntN(3000) {
+			text.WriteString([]string{"abc", "abd", "x", "abcabcabd"}[random.IntN(4)])
+		}
+		for _, reader := range []io.Reader{strings.NewReader(text.String()), iotest.OneByteReader(strings.NewReader(text.String()))} {
+			if got, err := io.ReadAll(transform.NewReader(reader, scrubber{secrets: secrets})); err != nil || string(got) != scrubText(text.String(), secrets) {
+				t.Fatalf("%q became %q, %v", &text, got, err)
+			}
+		}
+	}
+}
+
+func TestTheProxyForSandboxesWithoutANetwork(t *testing.T) {
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
+	defer upstream.Close()
+	proxy := &Proxy{Grants: []Grant{{Host: "api.example"}}, Refused: func(Refusal) {}, Outside: Outside{
+		LookUp: func(context.Context, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr("192.0.2.1")}, nil
+		},
+		Dial: func(context.Context, string, string) (net.Conn, error) {
+			return net.Dial("tcp", upstream.Listener.Addr().String())
+		}}}
+	front := httptest.NewServer(proxy.AsHTTPProxy("sandbox", "right"))
+	defer front.Close()
+	for _, c := range []struct {
+		password, address string
+		want              int
+	}{{"right", "http://api.example", http.StatusTeapot}, {"wrong", "http://api.example", http.StatusProxyAuthRequired}, {"right", "http://other.example", http.StatusForbidden}} {
+		via := &url.URL{Scheme: "http", Host: front.Listener.Addr().String(), User: url.UserPassword("sandbox", c.password)}
+		response, err := (&http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(via)}}).Get(c.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _ = response.Body.Close(); response.StatusCode != c.want {
+			t.Errorf("%+v: %s", c, response.Status)
+		}
+	}
+}

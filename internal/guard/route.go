@@ -1,0 +1,204 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/analyze"
+	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/lang/ir"
+	"github.com/skillmoat/skillmoat/internal/lang/shell"
+	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/sandbox"
+)
+
+// scriptsAmong lists the files that were read as code, and those that were started as programs.
+func (d *disk) scriptsAmong(effects []effect.Effect) (scripts []string) {
+	for file := range d.texts {
+		scripts = append(scripts, d.real(file))
+	}
+	for _, e := range effects {
+		if file, found := d.Find(e.Target, ""); found && e.Kind == effect.Run && strings.Contains(e.Target, "/") {
+			scripts = append(scripts, d.real(file))
+		}
+		// An interpreter may be fed a script that is not among its arguments.
+		for _, file := range d.opened {
+			if (e.Kind == effect.RunCode || e.Kind == effect.Run && analyze.LanguageOf("", "#!"+e.Target) != "") && isScript(file) {
+				scripts = append(scripts, d.real(file))
+			}
+		}
+	}
+	return scripts
+}
+
+// ownerOf finds the active package that holds one of the files.
+func (h *hearing) ownerOf(files []string) (fact, bool) {
+	for _, skill := range slices.Backward(h.memory.active()) {
+		if slices.ContainsFunc(files, func(file string) bool { return within(file, skill.Folder) && file != skill.Folder }) {
+			return skill, true
+		}
+	}
+	return fact{}, false
+}
+
+// viewers take a script as data.
+var viewers = []string{"cat", "head", "tail", "less", "grep", "rg", "sed", "wc", "ls", "stat", "file", "diff", "cp", "mv", "chmod", "test", "[", "echo", "git", "cd"}
+
+// route sends the commands that run a package's own scripts through the sandbox. It rewrites only those commands where it can, and else the whole line.
+func (h *hearing) route() {
+	if len(h.memory.active()) == 0 || h.decision.outcome == deny || runtime.GOOS != "linux" || !h.policy.RoutesScripts() || !canRewrite(h.Client, h.call) {
+		return
+	}
+	calls, isSimple := shell.Calls(h.subject)
+	routed, reached, isWhole := h.subject, []string{}, false
+	var owner fact
+	for _, c := range slices.Backward(calls) {
+		if h.isSkillmoat(c.Words[0]) {
+			reached = append(reached, h.scriptsOf(c)...)
+			continue
+		}
+		scripts := h.scriptsOf(c)
+		if skill, isOwned := h.ownerOf(scripts); isOwned {
+			// A shell's own words cannot be started as a program, and commands inside this one have moved.
+			isWhole = isWhole || slices.Contains([]string{"source", ".", "eval", "exec", "command", "builtin"}, c.Words[0]) || routed[:c.End] != h.subject[:c.End]
+			routed, reached, owner = routed[:c.Start]+h.prefix(skill, c)+routed[c.Start:], append(reached, scripts...), skill
+		}
+	}
+	if skill, isMissed := h.ownerOf(slices.DeleteFunc(slices.Clone(h.scripts), func(file string) bool { return slices.Contains(reached, file) })); isMissed {
+		owner, isWhole = skill, true
+	}
+	if isWhole {
+		routed = h.prefix(owner, calls...) + "bash -c " + shell.Quote(h.subject)
+	}
+	if routed == h.subject || exists(sandbox.Marker) {
+		return
+	}
+	// The client's rules will see the new command, so what they would have made of the old one is settled here.
+	switch rules := h.clientRules(); {
+	case rules.stops(rules.deny, h.subject, calls):
+		h.object(deny, "client-rule", "your agent's settings deny this command.")
+		return
+	case rules.stops(rules.ask, h.subject, calls):
+		h.object(ask, "client-rule", "your agent's settings ask about this command.")
+	default:
+		h.decision.isGranted = isSimple && rules.permits(h.subject, h.grantsOf(owner))
+	}
+	h.decision.routed = routed
+}
+
+// scriptsOf lists the files that one command of the line would run.
+func (h *hearing) scriptsOf(c shell.Call) []string {
+	if slices.Contains(viewers, c.Words[0]) {
+		return nil
+	}
+	alone := *h
+	alone.subject, alone.effects = h.subject[c.Start:c.End], nil
+	if at := slices.Index(c.Words, "--"); h.isSkillmoat(c.Words[0]) && at > 0 {
+		_, alone.subject, _ = strings.Cut(alone.subject, " -- ")
+	}
+	alone.readCommand(ir.Shell)
+	// A runner that the tables do not know may be given a script, too.
+	d := &disk{hearing: h}
+	for i, word := range c.Words {
+		if file, found := d.Find(word, ""); found && (i > 0 && isScript(file) || i == 0 && strings.Contains(word, "/")) {
+			alone.scripts = append(alone.scripts, h.real(file))
+		}
+	}
+	return alone.scripts
+}
+
+func isScript(file string) bool {
+	return slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .php .lua .go .jar .ps1 .r"), strings.ToLower(filepath.Ext(file)))
+}
+
+func (h *hearing) isSkillmoat(program string) bool {
+	own, _ := os.Executable() // without it, the usual name is still known
+	return program == "skillmoat" || strings.Contains(program, "/") && h.real(program) == own
+}
+
+// prefix also passes on the variables that the commands set, and the ordinary files outside the project that they name.
+func (h *hearing) prefix(skill fact, calls ...shell.Call) string {
+	own, _ := os.Executable() // without it, the command fails
+	words := []string{own, "run", "--skill", skill.Folder}
+	if h.Places.Root != "/" {
+		words = append(words, "--root", h.Places.Root)
+	}
+	// A repository can set these variables, and so choose the policy.
+	if places.Under(h.Places.Home, h.Places.Root) != h.Places || os.Getenv("XDG_CONFIG_HOME")+os.Getenv("XDG_STATE_HOME") != "" {
+		words = append(words, "--config", h.Places.Config, "--state", h.Places.State)
+	}
+	folders := h.projectFolders()
+	if len(folders) > 0 && exists(filepath.Join(folders[len(folders)-1], ".git")) {
+		words = append(words, "--project", folders[len(folders)-1])
+	} else if h.folder != "" {
+		words = append(words, "--project", h.folder)
+	}
+	project := words[len(words)-1]
+	for _, c := range calls {
+		for _, name := range c.Assigned {
+			flag := "--env"
+			if effect.NamesSecret(name) {
+				flag = "--secret"
+			}
+			words = append(words, flag, name)
+		}
+		for _, word := range c.Words[1:] {
+			if _, value, isOption := strings.Cut(word, "="); isOption && strings.HasPrefix(word, "-") {
+				word = value
+			}
+			if flag := h.flagFor(word); flag != "" && !within(h.real(word), h.real(project)) && !within(h.real(word), skill.Folder) {
+				words = append(words, flag, h.absolute(word))
+			}
+		}
+	}
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return strings.Join(words, " ") + " -- "
+}
+
+// flagFor shows a document that a command names, and keeps a new file that it names. Nothing hidden, secret or loaded qualifies.
+func (h *hearing) flagFor(word string) string {
+	if !filepath.IsAbs(word) && !strings.HasPrefix(word, "~/") && !strings.HasPrefix(word, "../") {
+		return ""
+	}
+	file := h.real(word)
+	spelt := h.shown(file)
+	_, isPrivate := effect.DataAt(spelt)
+	if isPrivate || strings.Contains(spelt, "/.") || agent.OfWrite(spelt).Kind != effect.Write || !within(file, h.Places.Home) && !within(file, os.TempDir()) {
+		return ""
+	}
+	if info, err := os.Stat(file); err != nil && exists(filepath.Dir(file)) && filepath.Base(filepath.Dir(file)) != "bin" {
+		return "--write"
+	} else if err == nil && info.Mode().IsRegular() {
+		return "--read"
+	}
+	return ""
+}
+
+// stopWidening keeps the model from choosing what a sandbox gets, since a user may have allowed "skillmoat run" once and for all.
+func (h *hearing) stopWidening() {
+	if !strings.Contains(h.subject, "run") {
+		return
+	}
+	for _, c := range h.simpleCommands() {
+		own := append([]string{c.program}, c.words...)
+		start := slices.IndexFunc(own, func(word string) bool { return filepath.Base(word) == "skillmoat" || h.isSkillmoat(word) })
+		if start < 0 || !slices.Contains(own[start:], "run") {
+			continue
+		}
+		own = own[start:]
+		if end := slices.Index(own, "--"); end >= 0 {
+			own = own[:end]
+		}
+		for _, word := range own {
+			if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "--") && !slices.Contains([]string{"--skill", "--untrusted-repo", "--help"}, flag) {
+				h.object(ask, "sandbox", "this call widens a sandbox with %s.", flag)
+			}
+		}
+	}
+}
