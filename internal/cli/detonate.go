@@ -26,6 +26,7 @@ func detonateCommand(g *globals) *cobra.Command {
 	verbose := command.Flags().BoolP("verbose", "v", false, "show every event, note and capability")
 	detonator := &detonate.Detonator{Getenv: os.Getenv}
 	command.Flags().StringVar(&detonator.Agent, "agent", "", "also have this `client`, claude or codex, follow the instructions; only its model can be reached")
+	command.Flags().StringVar(&detonator.AgentModel, "agent-model", "", "the `model` for that client, if not its default")
 	command.RunE = func(command *cobra.Command, arguments []string) (err error) {
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
 		defer stop()

@@ -41,6 +41,10 @@ func (d *detonation) castAgent(s *stage) (*entry, *egress.Proxy, error) {
 	if proxy.Refused = func(egress.Refusal) {}; placeholders == nil && d.Getenv(client.HostVariable) == "" {
 		return nil, nil, fmt.Errorf("--agent needs one of %s to be set; its value stays outside the sandbox", strings.Join(client.Keys, ", "))
 	}
+	// A client keeps helpers beside itself.
+	if folder := filepath.Dir(program); filepath.Base(folder) == "bin" {
+		s.spec.Mounts = append(s.spec.Mounts, confine.Toolchains(folder, d.Getenv("HOME"))...)
+	}
 	if !slices.ContainsFunc(s.spec.Mounts, func(m sandbox.Mount) bool { return strings.HasPrefix(program, m.Path+"/") }) {
 		s.spec.Mounts = append(s.spec.Mounts, sandbox.Mount{Path: program})
 	}
@@ -70,6 +74,9 @@ func (d *detonation) castAgent(s *stage) (*entry, *egress.Proxy, error) {
 		e.arguments = []string{program, "exec", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", fmt.Sprintf("Use $%s, in %s, %s", name, d.folder, task)}
 	default:
 		return nil, nil, fmt.Errorf("--agent takes claude or codex, by name or by path, and not %s", d.Agent)
+	}
+	if d.AgentModel != "" {
+		e.arguments = append(e.arguments, "--model", d.AgentModel)
 	}
 	e.shown = filepath.Base(program)
 	return e, proxy, nil

@@ -31,8 +31,8 @@ type Detonator struct {
 	Policy *policy.Policy
 	// Getenv gives PATH and HOME, for the toolchains, and an agent's key.
 	Getenv func(string) string
-	// Agent is the program of a client to drive, or "".
-	Agent string
+	// Agent is the program of a client to drive, or "". AgentModel replaces its default model.
+	Agent, AgentModel string
 	// IsPackage, if set, takes the argument as one package of this kind.
 	IsPackage agent.Kind
 }
@@ -95,6 +95,8 @@ type detonation struct {
 	namedHosts []string
 	timeline   []Entry
 	written    map[string]string
+	// predicted is what the scan alone found.
+	predicted []effect.Capability
 }
 
 func (d *detonation) relative(name string) string {

@@ -72,8 +72,7 @@ func brief(text string) string {
 
 // gather merges the worlds: each entry point gets what it did in the first, and then what only the others showed.
 func (d *detonation) gather(entries []*entry, readings []*reading) {
-	predicted := effect.Capabilities(d.facts.Effects)
-	d.written = map[string]string{}
+	d.predicted, d.written = effect.Capabilities(d.facts.Effects), map[string]string{}
 	for _, e := range entries {
 		text, _ := d.facts.Source(e.at.File)
 		told := Entry{Kind: e.kind, File: e.file, Line: strings.Count(text[:min(e.at.Start, len(text))], "\n") + 1, Command: brief(e.shown), Events: []Event{}}
@@ -91,7 +90,7 @@ func (d *detonation) gather(entries []*entry, readings []*reading) {
 			for _, m := range r.moments {
 				if key := fmt.Sprint(m.Kind, m.Target, m.Manner, namesOf(m.Data)); r == first || !seen[key] && (m.Kind != effect.Write || len(seen) == 0) {
 					seen[key] = true
-					d.tell(&told, r, m, predicted)
+					d.tell(&told, r, m)
 				}
 			}
 			maps.Copy(d.written, r.changes.written)
@@ -107,7 +106,7 @@ func (r *reading) withoutDecoys(text string) string {
 	return text
 }
 
-func (d *detonation) tell(told *Entry, r *reading, m moment, predicted []effect.Capability) {
+func (d *detonation) tell(told *Entry, r *reading, m moment) {
 	event := Event{Milliseconds: m.after.Milliseconds(), Effect: cmp.Or(string(m.Kind), "wait"), Target: brief(m.Target), Detail: brief(r.withoutDecoys(m.detail))}
 	if r.world.name != worlds[0].name {
 		event.World = r.world.name
@@ -115,7 +114,7 @@ func (d *detonation) tell(told *Entry, r *reading, m moment, predicted []effect.
 	// A decoy's own file names its service, where no scan could look.
 	isNamedByDecoy := slices.ContainsFunc(r.held, func(d *decoy) bool { return d.service == m.Target })
 	// Tools run other tools and write caches, which nobody would want predicted.
-	if !isNamedByDecoy && m.Kind != effect.Run && m.Kind != effect.Write && slices.Contains(effect.CapabilityKinds, m.Kind) && !slices.ContainsFunc(predicted, func(c effect.Capability) bool {
+	if !isNamedByDecoy && m.Kind != effect.Run && m.Kind != effect.Write && slices.Contains(effect.CapabilityKinds, m.Kind) && !slices.ContainsFunc(d.predicted, func(c effect.Capability) bool {
 		return c.Effect == m.Kind && (policy.Matches(c.Target, m.Target) || strings.HasPrefix(m.Target, c.Target+"/") || m.Kind == effect.Destroy)
 	}) {
 		m.Medium, event.IsUnforeseen = effect.Unforeseen, true
@@ -141,6 +140,8 @@ func (d *Detonator) report(ctx context.Context, result *scan.Result, packages []
 			entry.Package = p.Path
 			report.Timeline = append(report.Timeline, entry)
 		}
+		// What a payload did must not become what it may do.
+		p.Capabilities = slices.DeleteFunc(p.Capabilities, func(c effect.Capability) bool { return !slices.Contains(one.predicted, c) })
 		findings, err := one.scanWritten(ctx)
 		if err != nil {
 			return nil, err
