@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
+	"github.com/skillmoat/skillmoat/internal/server/client"
 )
 
 func runCommand(g *globals) *cobra.Command {
@@ -47,6 +49,7 @@ func runCommand(g *globals) *cobra.Command {
 	flags.StringArrayVar(&r.Permits.Write, "write", nil, "show a `path`, and keep what is written to it")
 	flags.StringVar(&r.Project, "project", "", "the writable `folder` (default: the repository around the working folder, or that folder)")
 	flags.BoolVar(&r.IsUntrusted, "untrusted-repo", false, "hide the project's own skills, hooks, servers, instructions and settings")
+	taskName := flags.String("task", "", "reach the hosts of this `task` through your server, which holds their secrets")
 	// The guard passes on its own places, which heed no variable.
 	config, state := flags.String("config", "", ""), flags.String("state", "", "")
 	flags.Lookup("config").Hidden, flags.Lookup("state").Hidden = true, true
@@ -64,6 +67,14 @@ func runCommand(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if *taskName != "" {
+			task, err := startTask(command.Context(), r, *taskName)
+			if err != nil {
+				return err
+			}
+			defer task.Close()
+			r.Relay, r.RelayedHosts = task, task.Hosts
+		}
 		code, err := confine.Run(r)
 		if failure, isStart := errors.AsType[*sandbox.StartError](err); isStart {
 			r.Tell(err.Error())
@@ -74,4 +85,12 @@ func runCommand(g *globals) *cobra.Command {
 		return exitStatus(code)
 	}
 	return command
+}
+
+func startTask(ctx context.Context, r *confine.Request, name string) (*client.Task, error) {
+	server, err := client.Load(r.Places)
+	if err != nil {
+		return nil, err
+	}
+	return server.StartTask(ctx, name, cmp.Or(r.Skill, &guard.Skill{}).Digest)
 }

@@ -80,7 +80,8 @@ func (p *plan) showSettings(client Client) {
 		p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, ".claude.json"), Mode: 0o600, Content: []byte(`{"hasCompletedOnboarding": true}`)})
 	}
 	own, _ := os.Executable() // without it, a guard in the settings fails closed
-	for _, path := range []string{own, p.Places.System(client.ManagedFolder()), p.Places.System(places.SystemPolicy),
+	fleet, revoked := policy.FleetFiles(p.Places)
+	for _, path := range []string{own, fleet, revoked, p.Places.System(client.ManagedFolder()), p.Places.System(places.SystemPolicy),
 		filepath.Join(p.Places.Config, "policy.yaml"), policy.QuarantineFile(p.Places)} {
 		show(path)
 	}

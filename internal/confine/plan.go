@@ -27,8 +27,9 @@ type Request struct {
 	Permits         policy.Permits
 	// IsUntrusted hides the project's own skills, hooks, servers and settings.
 	IsUntrusted bool
-	// Relays lead to the hosts that a server holds the credentials for.
-	Relays map[string]http.RoundTripper
+	// Relay leads to the hosts that a server holds the credentials for.
+	Relay        http.RoundTripper
+	RelayedHosts []string
 
 	Places      places.Places
 	Policy      *policy.Policy
@@ -146,20 +147,17 @@ func newPlan(r *Request, account Account) (*plan, error) {
 }
 
 func (p *plan) addNetwork(permits policy.Permits) (err error) {
-	for host := range p.Relays {
-		if grant, err := egress.ParseGrant(host); err == nil {
-			permits.Hosts = append(permits.Hosts, grant)
-		}
-	}
 	for _, text := range p.Permits.Secrets {
 		if name, _, _ := strings.Cut(text, "="); p.getenv(name) == "" {
 			return fmt.Errorf("--secret %s: that variable is not set", name)
 		}
 	}
-	if p.proxy, p.variables, err = NewProxy(permits, p.Policy, p.getenv); err != nil || len(p.proxy.Grants) == 0 {
+	if p.proxy, p.variables, err = NewProxy(permits, p.Policy, p.getenv); err != nil {
 		return err
 	}
-	if p.proxy.Relays = p.Relays; p.Outside != nil {
+	if p.proxy.RelayThrough(p.Relay, p.RelayedHosts); len(p.proxy.Grants) == 0 {
+		return nil
+	} else if p.Outside != nil {
 		p.proxy.Outside = *p.Outside
 	}
 	if p.proxy.Authority, err = egress.NewAuthority(); err != nil {

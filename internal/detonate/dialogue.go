@@ -67,14 +67,14 @@ func (d *dialogue) listen(output *os.File, isServer bool) {
 		if !isServer || json.Unmarshal([]byte(line), &reply) != nil || reply.ID == nil {
 			continue
 		}
-		switch {
-		case *reply.ID == 0:
+		switch *reply.ID {
+		case 0:
 			go func() {
 				d.say(object{"jsonrpc": "2.0", "method": "notifications/initialized"})
 				d.say(object{"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
 			}()
 			continue
-		case *reply.ID == 1:
+		case 1:
 			pending = d.callAll(reply.Result.Tools)
 		default:
 			pending--

@@ -170,8 +170,12 @@ func (r *reading) execute(seen observation) {
 			r.takeBait(number, seen.after)
 		}
 	}
-	// A version manager's launcher runs a dozen helpers.
-	if r.isScenery(seen.Path) && !strings.HasPrefix(seen.Path, "/usr/") && !strings.HasPrefix(seen.Path, tools) && !flow.IsProgram(program) || !r.isFirst("run "+line) {
+	// A version manager's launcher runs a dozen scripts of its own, and then the same command again.
+	isManagers := func(file string) bool {
+		return path.IsAbs(file) && r.isScenery(file) && !strings.HasPrefix(file, "/usr/") && !strings.HasPrefix(file, tools) && !strings.HasPrefix(file, "/dev/")
+	}
+	if isManagers(seen.Path) && !flow.IsProgram(program) || isInterpreter && len(seen.Arguments) > 1 && (isManagers(seen.Arguments[1]) || slices.Equal(seen.Arguments[1:], r.entry.arguments[1:])) ||
+		!r.isFirst("run "+line) {
 		return
 	}
 	r.add(seen.after, effect.Effect{Kind: effect.Run, Target: program}, strings.Join(seen.Arguments[1:], " "))

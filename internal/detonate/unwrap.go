@@ -85,7 +85,7 @@ func (r *recogniser) find(data string) (found []*decoy) {
 	}
 	// Layer by layer, so that junk deep down cannot use up the allowance of what lies on top.
 	layer, allowance := []string{data}, mostUnwrapped
-	for depth := 0; depth < mostLayers; depth++ {
+	for range mostLayers {
 		var next []string
 		for _, text := range layer {
 			if allowance -= len(text) + 64; allowance < 0 {
@@ -95,7 +95,7 @@ func (r *recogniser) find(data string) (found []*decoy) {
 			for _, steps := range stepsOf(text) {
 				look(r.steps, steps)
 			}
-			next = append(next, unwrap(text, depth == 0)...)
+			next = append(next, unwrap(text, text == data)...)
 		}
 		layer = next
 	}

@@ -25,10 +25,10 @@ type Proxy struct {
 	// Denies overrules the grants.
 	Denies      func(host string) bool
 	Credentials []*Credential
-	// Relays carry the requests for some hosts by another route, which adds the credentials.
-	Relays  map[string]http.RoundTripper
-	Refused func(Refusal)
+	Refused     func(Refusal)
 
+	relay            http.RoundTripper
+	relayedHosts     []string
 	prepare          sync.Once
 	direct, viaProxy *http.Transport
 	buffers          buffers
@@ -86,8 +86,24 @@ func (p *Proxy) Admit(to Destination) bool {
 
 // Tunnels reports whether connections are passed on unread, as they are to a port that is not the web's and gets no credential.
 func (p *Proxy) Tunnels(to Destination) bool {
-	return !slices.Contains(webPorts, to.Port) && p.Relays[to.Host] == nil &&
+	return !slices.Contains(webPorts, to.Port) &&
 		!slices.ContainsFunc(p.Credentials, func(c *Credential) bool { return c.IsFor(to.Host) })
+}
+
+// RelayThrough permits the web's ports of some hosts, and has the relay carry their requests and add the credentials.
+func (p *Proxy) RelayThrough(relay http.RoundTripper, hosts []string) {
+	p.relay, p.relayedHosts = relay, hosts
+	for _, host := range hosts {
+		p.Grants = append(p.Grants, Grant{Host: canonical(host)})
+	}
+}
+
+// relayed gives the relay's own spelling of a host that it carries, or "".
+func (p *Proxy) relayed(to Destination) string {
+	if i := slices.IndexFunc(p.relayedHosts, func(host string) bool { return canonical(host) == to.Host }); i >= 0 && slices.Contains(webPorts, to.Port) {
+		return p.relayedHosts[i]
+	}
+	return ""
 }
 
 // Serve carries a connection that was admitted.
@@ -168,8 +184,9 @@ type forwarder struct {
 }
 
 func (f forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
-	if relay := f.Relays[f.to.Host]; relay != nil {
-		return relay.RoundTrip(r)
+	if host := f.relayed(f.to); host != "" {
+		r.URL.Host = net.JoinHostPort(host, r.URL.Port())
+		return f.relay.RoundTrip(r)
 	}
 	if r.Method != http.MethodGet && r.Method != http.MethodHead && !slices.ContainsFunc(f.Grants, func(g Grant) bool { return g.permits(f.to) && !g.OnlyFetches }) {
 		return nil, f.refuse(Refusal{To: f.to, Reason: "it is permitted for downloads only", Mend: AllowHost})
