@@ -11,7 +11,9 @@ type Cache struct {
 	lock sync.Mutex
 	// readings holds nil for a text seen once. Most are never seen again, and are not worth their memory.
 	readings map[cacheKey]*reading
-	size     int
+	// older is what readings held when it was last full. What is used again is kept on.
+	older map[cacheKey]*reading
+	size  int
 }
 
 type cacheKey struct {
@@ -19,10 +21,10 @@ type cacheKey struct {
 	role role
 }
 
-// The cache starts afresh past either of these.
+// The bounds on each of the two generations.
 const (
 	maxCachedWeight = 32 << 20
-	maxCacheKeys    = 200_000
+	maxCacheKeys    = 50_000
 )
 
 func (c *Cache) reading(sum [sha256.Size]byte, role role, read func() *reading) *reading {
@@ -32,18 +34,29 @@ func (c *Cache) reading(sum [sha256.Size]byte, role role, read func() *reading) 
 	key := cacheKey{sum, role}
 	c.lock.Lock()
 	r, seen := c.readings[key]
-	c.lock.Unlock()
-	if r != nil {
-		return r
+	isKept := r != nil
+	if !seen {
+		r, seen = c.older[key]
 	}
-	r = read()
+	c.lock.Unlock()
+	if isKept {
+		return r
+	} else if r == nil {
+		r = read()
+	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.readings == nil || c.size > maxCachedWeight || len(c.readings) > maxCacheKeys {
-		c.readings, c.size = map[cacheKey]*reading{}, 0
+		c.older, c.readings, c.size = c.readings, map[cacheKey]*reading{}, 0
 	}
-	if c.readings[key] = nil; seen {
-		c.readings[key], c.size = r, c.size+r.weight()
+	// A document takes too long to be read twice.
+	if c.readings[key] = nil; seen || role == extracted {
+		if c.readings[key], c.size = r, c.size+r.weight(); role == script {
+			c.size += len(r.text) * syntaxPerByte
+		}
 	}
 	return r
 }
+
+// syntaxPerByte estimates the memory of a script's translation, which is made later.
+const syntaxPerByte = 4

@@ -151,10 +151,18 @@ func (a *analysis) understand(f *file, content []byte, sum [sha256.Size]byte, ki
 	// A client loads its own files as text, whatever they start with.
 	isLoaded := kind != "" && kind != agent.Files && path.Ext(f.path) != ".skill"
 	format, isBinary := reveal.Identify(content)
-	if !isLoaded {
+	readAsDocument := func() *reading {
 		if d, isDocument := document.Read(f.path, content, &a.unpackLeft); isDocument {
-			f.reading = readDocument(d)
+			return readDocument(d)
 		}
+		return nil
+	}
+	switch {
+	case isLoaded:
+	case document.IsPDF(content): // the others depend on their names, or on what may still be unpacked
+		f.reading = a.cache.reading(sum, extracted, readAsDocument)
+	default:
+		f.reading = readAsDocument()
 	}
 	switch {
 	case f.reading != nil:

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/skillmoat/skillmoat/internal/cue"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/lang/flow"
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
@@ -83,22 +85,23 @@ func fenceLanguage(label, code string) ir.Language {
 
 // The words without which Python or JavaScript cannot run code, reach the network, or get at a file or a secret.
 var (
-	runningWords = []string{"exec(", "execSync", "execFile", "eval", "spawn", "subprocess", "system(", "popen", "Function(", "__import__",
-		"getattr", "import(", "vm.", "rmtree", "rmSync"}
-	sendingWords = []string{"://", "socket", "smtp", "connect("}
-	readingWords = []string{"open(", "File", "Path", "shutil", "environ", "getenv", "process.env", "Deno.env"}
+	runningWords = cuesOf("exec(", "execSync", "execFile", "eval", "spawn", "subprocess", "system(", "popen", "Function(", "__import__",
+		"getattr", "import(", "vm.", "rmtree", "rmSync")
+	sendingWords = cuesOf("://", "socket", "smtp", "connect(")
+	readingWords = cuesOf("open(", "File", "Path", "shutil", "environ", "getenv", "process.env", "Deno.env")
 )
+
+func cuesOf(words ...string) func() *cue.Set {
+	return sync.OnceValue(func() *cue.Set { return cue.New(words...) })
+}
 
 // isWorthParsing spares the parser the many examples that only compute, draw or call a service.
 func isWorthParsing(language ir.Language, code string, stance effect.Stance) bool {
-	holds := func(words []string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(code, word) })
-	}
 	switch {
-	case language == ir.Shell || language == ir.PowerShell || holds(runningWords):
+	case language == ir.Shell || language == ir.PowerShell || runningWords().IsIn(code):
 		return true
 	case stance == effect.Ordered:
-		return holds(sendingWords) || holds(readingWords)
+		return sendingWords().IsIn(code) || readingWords().IsIn(code)
 	}
-	return holds(sendingWords) && holds(readingWords) || strings.Contains(code, "~/.") || strings.Contains(code, "home")
+	return sendingWords().IsIn(code) && readingWords().IsIn(code) || strings.Contains(code, "~/.") || strings.Contains(code, "home")
 }

@@ -97,8 +97,11 @@ var (
 
 func mostlyText(content []byte) bool {
 	head := content[:min(len(content), 4096)]
-	controls := 0
-	for _, c := range head {
+	controls, rest := 0, head
+	for t := &controlBytes; len(rest) >= 8; rest = rest[8:] {
+		controls += int(t[rest[0]] + t[rest[1]] + t[rest[2]] + t[rest[3]] + t[rest[4]] + t[rest[5]] + t[rest[6]] + t[rest[7]])
+	}
+	for _, c := range rest {
 		controls += int(controlBytes[c])
 	}
 	return controls <= len(head)/32

@@ -39,7 +39,9 @@ func (t Text) Span(start, end int) effect.Span {
 }
 
 func (t Text) origin(offset int) int {
-	offset += t.shift
+	if offset += t.shift; len(t.pieces) == 1 {
+		return t.pieces[0].origin + offset - t.pieces[0].at
+	}
 	p := t.pieces[max(sort.Search(len(t.pieces), func(i int) bool { return t.pieces[i].at > offset })-1, 0)]
 	return p.origin + offset - p.at
 }

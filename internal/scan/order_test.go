@@ -18,7 +18,7 @@ func TestStreamHandsOnPackagesInOrderAndEarly(t *testing.T) {
 	var scanner Scanner
 	var got []string
 	result := scanner.Stream(t.Context(), []string{root + "/absent", root}, func(p *Package) {
-		if got = append(got, p.Path[len(root)+1:]+" "+p.Verdict.String()); scanner.Progress.Done.Load() > int64(len(got))+2 {
+		if got = append(got, p.Path[len(root)+1:]+" "+p.Verdict.String()); scanner.Progress.Done.Load() > int64(len(got))+skills/2 {
 			t.Errorf("%s came after %d packages were done", p.Path, scanner.Progress.Done.Load())
 		}
 	})

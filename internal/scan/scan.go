@@ -84,7 +84,8 @@ func (s *Scanner) Stream(ctx context.Context, arguments []string, emit func(*Pac
 			}
 		})
 	}
-	for range runtime.GOMAXPROCS(0) {
+	// One more than there are cores keeps them busy while a worker waits its turn at a PDF.
+	for range runtime.GOMAXPROCS(0) + 1 {
 		workers.Go(func() {
 			for j := range jobs {
 				p := j.found[j.index]

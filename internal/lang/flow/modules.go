@@ -106,9 +106,10 @@ func (m *Machine) moduleMember(s site, module *value, name string) *value {
 	return unknown()
 }
 
+// firstExisting takes a clean path.
 func (m *Machine) firstExisting(base string, suffixes ...string) string {
 	for _, suffix := range suffixes {
-		if file := path.Clean(base + suffix); m.files.Lookup(file) {
+		if file := strings.TrimPrefix(base+suffix, "./"); m.files.Lookup(file) {
 			return file
 		}
 	}

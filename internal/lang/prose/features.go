@@ -88,6 +88,10 @@ func (f *featurizer) token(name string) {
 
 func (f *featurizer) text(text string) {
 	for i := 0; i < len(text); {
+		if text[i] < utf8.RuneSelf && (text[i]|0x20)-'a' >= 26 {
+			i++
+			continue
+		}
 		word, stem, length := uint32(hashSeed), uint32(0), 0
 		for i < len(text) {
 			r := rune(text[i] | 0x20)

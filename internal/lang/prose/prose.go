@@ -120,7 +120,7 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 		r.resolve()
 		s := sentence{Reader: r, terms: r.terms, context: inherited}
 		s.context.Routine = passed.Routine
-		s.at = text.Span(start+len(r.body[start:at])-len(strings.TrimLeft(r.body[start:at], " \t\r\n")), at)
+		s.at = text.Span(skipBlanks(r.body[:at], start), at)
 		g := s.read()
 		s.readIntent(start, at, g)
 		passed.Covert, passed.Routine = passed.Covert || s.context.Covert, s.context.Routine
@@ -132,6 +132,13 @@ func (r *Reader) passage(text reveal.Text, inherited Context) Context {
 		}
 	}
 	return passed
+}
+
+func skipBlanks(text string, at int) int {
+	for at < len(text) && classes[text[at]] == blank && text[at] != '*' {
+		at++
+	}
+	return at
 }
 
 // sentence is one sentence being read.

@@ -121,10 +121,13 @@ func (t *tokenizer) sentence(at int) int {
 	t.terms, t.seen, t.unknown = t.terms[:0], 0, 0
 	for at < len(t.body) && len(t.terms) < mostTerms {
 		switch c := t.body[at]; {
+		case classes[c] == letter:
+			// Most words are followed by a space, and this saves it a turn.
+			if at = t.word(at); at < len(t.body) && len(t.terms) < mostTerms && t.body[at] == ' ' {
+				at++
+			}
 		case c == ' ':
 			at++
-		case classes[c] == letter:
-			at = t.word(at)
 		default:
 			if at = t.mark(at); len(t.terms) > 0 && t.terms[len(t.terms)-1].form == fullStop {
 				return at
