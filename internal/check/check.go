@@ -5,6 +5,8 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/analyze"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -84,6 +86,7 @@ func Package(facts *analyze.Facts) []Finding {
 // Effects runs the checks that judge effects.
 func Effects(effects []effect.Effect, p Subject) []Finding {
 	var findings []Finding
+	p.lowerInstructions = sync.OnceValue(func() string { return strings.ToLower(p.Instructions) })
 	checks := slices.DeleteFunc(All(), func(c *Check) bool { return c.effect == nil })
 	for _, e := range effects {
 		if e.Stance == effect.Forbidden {

@@ -8,7 +8,11 @@ import (
 )
 
 // Subject is what a package says about itself. It can explain where ordinary data goes, and never excuses the loss of a secret store.
-type Subject struct{ Name, Purpose, Instructions string }
+type Subject struct {
+	Name, Purpose, Instructions string
+	// lowerInstructions is worked out once for all the effects.
+	lowerInstructions func() string
+}
 
 // isAbout reports whether the host is the service that the package exists to use.
 func (p Subject) isAbout(host string) bool {
@@ -19,7 +23,7 @@ func (p Subject) isAbout(host string) bool {
 // mentions reports whether someone who reads the instructions would learn of the host.
 func (p Subject) mentions(host string) bool {
 	site := effect.SiteName(host)
-	return p.isAbout(host) || site != "" && containsFold(p.Instructions, strings.TrimSuffix(site, "apis"))
+	return p.isAbout(host) || site != "" && strings.Contains(p.lowerInstructions(), strings.TrimSuffix(site, "apis"))
 }
 
 func containsFold(text, word string) bool { return strings.Contains(strings.ToLower(text), word) }

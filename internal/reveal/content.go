@@ -124,5 +124,7 @@ func Strings(content []byte) string {
 
 // IsReadable reports whether decoded bytes are text and not noise.
 func IsReadable(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' })
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, isControl)
 }
+
+func isControl(r rune) bool { return r < '\t' || r > '\r' && r < ' ' }

@@ -71,7 +71,8 @@ func Encoded(text Text, start, end int) (Hidden, bool) {
 		return Hidden{}, false
 	}
 	for _, decode := range []func(string) (string, bool){Hex, Base64} {
-		if head, ok := decode(run[:sample]); !ok || !IsReadable(strings.ToValidUTF8(head, "")) || len(strings.ToValidUTF8(head, "")) < len(head)-2 {
+		head, ok := decode(run[:sample])
+		if !ok || strings.ContainsFunc(head, isControl) || len(strings.ToValidUTF8(head, "")) < len(head)-2 {
 			continue
 		}
 		if plain, ok := decode(run); ok && IsReadable(plain) && strings.Count(plain, " ") >= 2 {

@@ -22,14 +22,12 @@ func openLocal(argument string, info fs.FileInfo) (*Tree, error) {
 		}
 	}
 	root, scope := splitScope(full, info.IsDir())
-	onDisk := func(name string) string { return filepath.Join(root, filepath.FromSlash(name)) }
 	tree := &Tree{Scope: scope, Name: filepath.Base(full)}
 	tree.open = func(entry Entry) (io.ReadCloser, error) {
 		if entry.Path == scope {
 			return os.Open(full) // the user named it, so a link is followed
 		}
-		file, err := os.OpenFile(onDisk(entry.Path), os.O_RDONLY|openPlainFile, 0)
-		return file, withoutPath(err)
+		return openPlain(root + string(filepath.Separator) + filepath.FromSlash(entry.Path))
 	}
 	tree.beyond = func(name string) (Entry, bool) { return lookupPlain(root, name) }
 	if !info.IsDir() {
@@ -128,7 +126,6 @@ func lookupPlain(root, name string) (Entry, bool) {
 	return fileEntry(name, info), info.Mode().IsRegular()
 }
 
-// cause drops the machine's own path from an error, so that reports are portable.
 // withoutPath keeps the places of this machine out of reports.
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

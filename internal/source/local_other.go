@@ -2,4 +2,12 @@
 
 package source
 
-const openPlainFile = 0
+import (
+	"io"
+	"os"
+)
+
+func openPlain(name string) (io.ReadCloser, error) {
+	file, err := os.Open(name)
+	return file, withoutPath(err)
+}

@@ -48,8 +48,8 @@ func (c apiCall) keyword(name string) *value {
 		return v
 	}
 	for _, argument := range c.positional {
-		if argument.object != nil && argument.object.fields[name] != nil {
-			return argument.object.fields[name]
+		if argument.object != nil && argument.object.fields.get(name) != nil {
+			return argument.object.fields.get(name)
 		}
 	}
 	return nil
@@ -145,9 +145,9 @@ func (m *Machine) callOutside(s site, receiver *value, method string, args argum
 func (m *Machine) unknownCall(c apiCall) *value {
 	data := without(m.flows(c.positional...), isToken)
 	if c.named != nil {
-		for _, key := range c.named.keys {
-			if key != "env" && !isCredentialField(key) {
-				data = union(data, without(m.flows(c.named.fields[key]), isToken))
+		for _, field := range c.named.fields.all {
+			if flowing := without(m.flows(field.held), isToken); len(flowing) > 0 && field.name != "env" && !isCredentialField(field.name) {
+				data = union(data, flowing)
 			}
 		}
 	}
@@ -320,19 +320,20 @@ func (m *Machine) sortArgument(c apiCall, r *request, argument *value) {
 		return
 	}
 	r.body = append(r.body, unknown(argument.data...), argument.object.loose)
-	for _, key := range argument.object.keys {
-		field := argument.object.fields[key]
+	for _, option := range argument.object.fields.all {
+		key, field := option.name, option.held
 		r.isUpload = r.isUpload || slices.Contains([]string{"data", "json", "files", "body", "form"}, key)
 		switch {
 		case (key == "verify" || key == "ssl") && field.text == "false":
 			m.emit(c.site, effect.Effect{Kind: effect.Weaken, Manner: effect.TLS, Target: key + "=False"})
 		case key == "url" || key == "hostname" || key == "host":
 		case key == "params" && field.object != nil && !field.isList():
-			for _, name := range field.object.keys {
+			for _, inner := range field.object.fields.all {
+				name := inner.name
 				if isCredentialField(name) {
-					r.credentials = append(r.credentials, field.object.fields[name])
+					r.credentials = append(r.credentials, inner.held)
 				} else {
-					r.body = append(r.body, field.object.fields[name])
+					r.body = append(r.body, inner.held)
 				}
 			}
 			r.body = append(r.body, unknown(field.data...), field.object.loose)

@@ -281,10 +281,10 @@ func (m *Machine) callUncalled(c *closure) {
 	s := site{&frame{unit: c.unit, scope: c.scope}, c.node}
 	if c.class != nil {
 		const instance = "(instance)"
-		if c.class.object.fields[instance] == nil {
+		if c.class.object.fields.get(instance) == nil {
 			c.class.object.set(instance, m.instantiate(s, c.class, arguments{}))
 		}
-		c = c.boundTo(c.class.object.fields[instance]).function
+		c = c.boundTo(c.class.object.fields.get(instance)).function
 	}
 	m.apply(s, c, arguments{})
 }

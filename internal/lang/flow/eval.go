@@ -219,9 +219,9 @@ func (m *Machine) absorb(into, from *value) {
 			into.data = union(into.data, m.flows(from))
 			return
 		}
-		m.fuel -= len(o.keys) / 4
-		for _, key := range o.keys {
-			into.object.set(key, o.fields[key])
+		m.fuel -= len(o.fields.all) / 4
+		for _, field := range o.fields.all {
+			into.object.set(field.name, field.held)
 		}
 		into.object.loose = m.either(into.object.loose, o.loose)
 	}
@@ -245,7 +245,7 @@ func (m *Machine) name(s site) *value {
 
 // remember gives an unknown variable one identity, so that a file written through it is found again.
 func (m *Machine) remember(s *scope, name string, v *value) *value {
-	s.root().variables[name] = &variable{value: v}
+	s.root().variables.set(name, &variable{value: v})
 	return v
 }
 

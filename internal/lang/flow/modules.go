@@ -48,7 +48,7 @@ func (m *Machine) load(file string, language ir.Language, args []*value, input *
 	exports := record()
 	m.store(s, "exports", exports, true)
 	m.store(s, "module", record(), true)
-	s.variables["module"].value.object.set("exports", exports)
+	s.variables.get("module").value.object.set("exports", exports)
 	m.store(s, "(file)", text(file), true)
 
 	outer, context, unrolling := m.process, m.context, m.unrolling

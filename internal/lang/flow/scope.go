@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -18,7 +16,7 @@ type frame struct {
 
 // scope holds the variables of a function or module. Blocks have none of their own.
 type scope struct {
-	variables map[string]*variable
+	variables names[variable]
 	parent    *scope
 	// wildcards are the outside modules of "from module import *".
 	wildcards []string
@@ -30,11 +28,11 @@ type variable struct {
 	saved branch
 }
 
-func newScope(parent *scope) *scope { return &scope{variables: map[string]*variable{}, parent: parent} }
+func newScope(parent *scope) *scope { return &scope{parent: parent} }
 
 func (s *scope) find(name string) *variable {
 	for ; s != nil; s = s.parent {
-		if v := s.variables[name]; v != nil {
+		if v := s.variables.get(name); v != nil {
 			return v
 		}
 	}
@@ -72,12 +70,12 @@ func (m *Machine) maybe(run func() *value) *value {
 func (m *Machine) store(s *scope, name string, v *value, declare bool) {
 	var held *variable
 	if declare {
-		held = s.variables[name]
+		held = s.variables.get(name)
 	} else {
 		held, s = s.find(name), s.root()
 	}
 	if held == nil {
-		s.variables[name] = &variable{value: v, saved: m.branch}
+		s.variables.set(name, &variable{value: v, saved: m.branch})
 		return
 	}
 	if m.branch != 0 && held.saved != m.branch {
@@ -135,11 +133,11 @@ func (m *Machine) importAll(s *scope, module *value) {
 		}
 		return
 	}
-	variables := module.object.module.variables
+	variables := module.object.module.variables.all
 	m.fuel -= len(variables)
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if s.variables[name] == nil {
-			m.store(s, name, variables[name].value, true)
+	for _, v := range variables {
+		if s.variables.get(v.name) == nil {
+			m.store(s, v.name, v.held.value, true)
 		}
 	}
 }
@@ -157,7 +155,7 @@ func (m *Machine) setField(s site, owner, key, v *value) {
 	case o == nil:
 		owner.data = union(owner.data, m.flows(v))
 	case key.known() && !o.isList:
-		o.set(key.text, m.either(v, o.fields[key.text]))
+		o.set(key.text, m.either(v, o.fields.get(key.text)))
 	default:
 		o.loose = m.either(v.with(key.data...), o.loose)
 	}

@@ -39,8 +39,7 @@ type value struct {
 type object struct {
 	items  []*value
 	isList bool
-	keys   []string
-	fields map[string]*value
+	fields names[value]
 	// loose gathers what was stored under keys that are not known.
 	loose   *value
 	parent  *object
@@ -127,26 +126,18 @@ func (o *object) get(key string) *value {
 		if o == nil {
 			break
 		}
-		if v := o.fields[key]; v != nil {
+		if v := o.fields.get(key); v != nil {
 			return v
 		}
-		if o.module != nil && o.module.variables[key] != nil {
-			return o.module.variables[key].value
+		if o.module != nil && o.module.variables.get(key) != nil {
+			return o.module.variables.get(key).value
 		}
 		o = o.parent
 	}
 	return nil
 }
 
-func (o *object) set(key string, v *value) {
-	if o.fields == nil {
-		o.fields = map[string]*value{}
-	}
-	if o.fields[key] == nil {
-		o.keys = append(o.keys, key)
-	}
-	o.fields[key] = v
-}
+func (o *object) set(key string, v *value) { o.fields.set(key, v) }
 
 // union never changes its arguments, which values share.
 func union(a, b []effect.Data) []effect.Data {
@@ -199,10 +190,10 @@ func (m *Machine) flows(values ...*value) []effect.Data {
 		data = union(data, v.data)
 		if o := v.object; o != nil && o.visited != m.visit && o.module == nil && !o.isClass {
 			o.visited = m.visit
-			m.fuel -= (len(o.items) + len(o.keys)) / 16
+			m.fuel -= (len(o.items) + len(o.fields.all)) / 16
 			pending = append(append(pending, o.loose), o.items...)
-			for _, key := range o.keys {
-				pending = append(pending, o.fields[key])
+			for _, field := range o.fields.all {
+				pending = append(pending, field.held)
 			}
 		}
 	}
@@ -241,7 +232,7 @@ func (v *value) rank() int {
 	switch {
 	case v.function != nil || v.handle != nil:
 		return 5
-	case v.object != nil && len(v.object.items)+len(v.object.keys) > 0:
+	case v.object != nil && len(v.object.items)+len(v.object.fields.all) > 0:
 		return 4
 	case v.text != hole && v.text != "":
 		return 3

@@ -195,8 +195,8 @@ func (m *Machine) spelledOut(v *value) string {
 		out.WriteString(pending[i].text[:min(len(pending[i].text), 8192)] + " ")
 		if o := pending[i].object; o != nil {
 			pending = append(pending, o.items[:min(len(o.items), most)]...)
-			for _, key := range o.keys[:min(len(o.keys), most)] {
-				pending = append(pending, text(key), o.fields[key])
+			for _, field := range o.fields.all[:min(len(o.fields.all), most)] {
+				pending = append(pending, text(field.name), field.held)
 			}
 		}
 	}
