@@ -17,6 +17,10 @@ import (
 const (
 	maxObjects   = 400_000
 	maxFormDepth = 16
+	// A path with more segments than a rectangle may be a frame, and cover nothing.
+	rectangleSegments = 6
+	// faintest is the least opacity that shows, out of 255.
+	faintest = 12
 )
 
 // pdfFault carries an error from PDFium out of the many calls that one page takes.
@@ -33,9 +37,11 @@ type pdfReader struct {
 	*Document
 	pdfium.Pdfium
 	objects int
-	// drawn holds the page's objects, from the bottom up.
-	drawn []pdfObject
+	drawn   drawing
 }
+
+// drawing holds a page's objects, from the bottom up.
+type drawing []pdfObject
 
 type pdfObject struct {
 	box
@@ -46,7 +52,15 @@ type pdfObject struct {
 	hidden              reveal.Technique
 }
 
+func (d *Document) addProperty(name, value string) { d.add(value, "the property "+name, Metadata) }
+
 func (d *Document) readPDF(content []byte) {
+	if !d.readPlainPDF(content) {
+		d.readWithPDFium(content)
+	}
+}
+
+func (d *Document) readWithPDFium(content []byte) {
 	err := withPDFium(len(content), func(instance pdfium.Pdfium) (err error) {
 		defer func() {
 			if fault := recover(); fault != nil {
@@ -67,7 +81,7 @@ func (r *pdfReader) read(content []byte) {
 	// It fails for a file that has no properties.
 	if properties, err := r.GetMetaData(&requests.GetMetaData{Document: file}); err == nil {
 		for _, tag := range properties.Tags {
-			r.add(tag.Value, "the property "+tag.Tag, Metadata)
+			r.addProperty(tag.Tag, tag.Value)
 		}
 	}
 	for i, attached := range got(r.GetAttachments(&requests.GetAttachments{Document: file})).Attachments {
@@ -108,7 +122,7 @@ func (r *pdfReader) readPage(page requests.Page, where string) {
 		if object.text == "" {
 			continue
 		}
-		hiding := r.hiding(i, backdrops, box{float64(paper.Left), float64(paper.Bottom), float64(paper.Right), float64(paper.Top)})
+		hiding := r.drawn.hiding(i, backdrops, box{float64(paper.Left), float64(paper.Bottom), float64(paper.Right), float64(paper.Top)})
 		if hiding == "" {
 			continue
 		}
@@ -169,11 +183,9 @@ func (r *pdfReader) draw(reference references.FPDF_PAGEOBJECT, outer matrix, dep
 		if got(r.FPDFPath_GetDrawMode(&requests.FPDFPath_GetDrawMode{PageObject: reference})).FillMode == enums.FPDF_FILLMODE_NONE {
 			return
 		}
-		// A path with more segments than a rectangle may be a frame, and cover nothing.
-		const rectangle = 6
 		var alpha uint
 		object.ink, alpha = r.fillOf(reference)
-		object.isOpaque = alpha == 255 && got(r.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: reference})).Count <= rectangle
+		object.isOpaque = alpha == 255 && got(r.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: reference})).Count <= rectangleSegments
 	case enums.FPDF_PAGEOBJ_TEXT:
 		object.text = reference
 		r.readLook(&object, placed())
@@ -195,7 +207,6 @@ func (r *pdfReader) fillOf(reference references.FPDF_PAGEOBJECT) (fill colour, a
 }
 
 func (r *pdfReader) readLook(object *pdfObject, placed matrix) {
-	const faintest = 12
 	var alpha uint
 	object.ink, alpha = r.fillOf(object.text)
 	points := got(r.FPDFTextObj_GetFontSize(&requests.FPDFTextObj_GetFontSize{PageObject: object.text})).FontSize
@@ -210,16 +221,16 @@ func (r *pdfReader) readLook(object *pdfObject, placed matrix) {
 }
 
 // hiding says what keeps a text object from being seen.
-func (r *pdfReader) hiding(index int, backdrops []int, page box) reveal.Technique {
+func (d drawing) hiding(index int, backdrops []int, page box) reveal.Technique {
 	const mostBackdrops = 5000
-	text, paper := r.drawn[index], white
+	text, paper := d[index], white
 	if !text.overlaps(page) {
 		return OffPage
 	}
 	middle := box{(text.x0 + text.x1) / 2, (text.y0 + text.y1) / 2, (text.x0 + text.x1) / 2, (text.y0 + text.y1) / 2}
 	isOnPicture, isCovered := false, false
 	for _, i := range backdrops[:min(len(backdrops), mostBackdrops)] {
-		switch other := r.drawn[i]; {
+		switch other := &d[i]; {
 		case !other.contains(middle):
 		case i < index:
 			if paper, isOnPicture = other.ink, other.isPicture; !other.isOpaque {

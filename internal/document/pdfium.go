@@ -16,8 +16,9 @@ import (
 // PDFs are read by PDFium, inside WebAssembly with no files and bounded memory.
 // Interpreting it starts quickly and runs slowly; compiling it takes seconds, which only more work repays.
 const (
-	interpretedBytes = 256 << 10
-	memoryPages      = 192 << 20 >> 16
+	largestInterpreted  = 512 << 10
+	longestInterpreting = 8 * time.Second
+	memoryPages         = 192 << 20 >> 16
 	// patience is a backstop against a file that makes PDFium loop. No real one comes near it.
 	patience = 2 * time.Minute
 )
@@ -26,16 +27,17 @@ var engine struct {
 	sync.Mutex
 	pool       pdfium.Pool
 	isCompiled bool
-	work       int
+	// busy is how long the engine has run. It decides how files are read, and not what is found.
+	busy time.Duration
 }
 
 // withPDFium reads one file at a time, so that memory stays bounded on any number of cores.
 func withPDFium(size int, read func(pdfium.Pdfium) error) error {
-	const perFile = 32 << 10
 	engine.Lock()
 	defer engine.Unlock()
-	if engine.work += size + perFile; engine.pool == nil {
-		if err := startEngine(engine.work > interpretedBytes); err != nil {
+	defer func(start time.Time) { engine.busy += time.Since(start) }(time.Now())
+	if engine.pool == nil {
+		if err := startEngine(size > largestInterpreted || engine.busy > longestInterpreting); err != nil {
 			return err
 		}
 	}
