@@ -91,3 +91,50 @@ func at(node *conf.Node, e effect.Effect) effect.Effect {
 	e.At, e.Medium = effect.Span{Start: node.Start, End: node.End}, effect.Config
 	return e
 }
+
+// Names reports whether the rule is about the tool. As a denial it may be a glob, and a server's name stands for all its tools.
+func (r Rule) Names(tool string) bool {
+	isGlobbed, _ := path.Match(r.Tool, tool) // a bad pattern matches nothing
+	return isGlobbed || strings.HasPrefix(r.Tool, "mcp__") && strings.HasPrefix(tool, r.Tool+"__")
+}
+
+// IsBare reports whether the rule covers every use of its tool.
+func (r Rule) IsBare() bool {
+	return r.Specifier == "" || r.Specifier == "*" || r.Specifier == "domain:*"
+}
+
+// CoversPath reports whether a rule for Read or Edit covers an absolute path. Its pattern is as in .gitignore, and starts
+// from the root after "//", from the home after "~/", from the settings' folder after "/", and otherwise from the working folder.
+func (r Rule) CoversPath(name, home, settings, working string) bool {
+	if r.IsBare() {
+		return true
+	}
+	pattern := r.Specifier
+	switch rest := strings.TrimPrefix(pattern, "./"); {
+	case strings.HasPrefix(pattern, "//"):
+	case strings.HasPrefix(pattern, "~/"):
+		pattern = path.Join(home, pattern[1:])
+	case strings.HasPrefix(pattern, "/"):
+		pattern = path.Join(settings, pattern)
+	case strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
+		pattern = path.Join(working, rest)
+	default:
+		pattern = path.Join(working, "**", rest)
+	}
+	// reached[i] is set if the pattern so far matches the first i elements.
+	elements := strings.Split(path.Clean(name), "/")
+	reached := make([]bool, len(elements)+1)
+	reached[0] = true
+	for part := range strings.SplitSeq(path.Clean(pattern), "/") {
+		next := make([]bool, len(reached))
+		for i := range next {
+			if part == "**" {
+				next[i] = reached[i] || i > 0 && next[i-1]
+			} else if i > 0 && reached[i-1] {
+				next[i], _ = path.Match(part, elements[i-1]) // a bad pattern matches nothing
+			}
+		}
+		reached = next
+	}
+	return slices.Contains(reached, true) // a folder that matches covers all in it
+}

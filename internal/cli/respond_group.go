@@ -18,7 +18,7 @@ import (
 )
 
 func respondCommands(g *globals) []*cobra.Command {
-	commands := []*cobra.Command{inventoryCommand(g), huntCommand(g), quarantineCommand(g), restoreCommand(g),
+	commands := []*cobra.Command{inventoryCommand(g), auditCommand(g), canaryCommand(), huntCommand(g), quarantineCommand(g), restoreCommand(g),
 		baselineCommand(g), driftCommand(g), incidentCommand(g)}
 	for _, command := range commands {
 		command.GroupID = respondGroup

@@ -60,7 +60,7 @@ func Find(search Search) ([]Credential, []inventory.Problem) {
 	})
 	for _, project := range f.Projects {
 		if !places.Within(f.Home, project) {
-			f.found = append(f.found, f.below(project, 0, func(string) int { return inProject })...)
+			f.found = append(f.found, InProject(f.Places, project)...)
 		}
 	}
 	problems := f.problems // of the system's folders, one that the user cannot read was out of reach
@@ -186,4 +186,9 @@ func (f *finder) inSettings() {
 			f.found = slices.Insert(f.found, 0, c)
 		}
 	}
+}
+
+// InProject searches one project alone.
+func InProject(p places.Places, folder string) []Credential {
+	return (&finder{Search: Search{Places: p}}).below(folder, 0, func(string) int { return inProject })
 }

@@ -281,3 +281,13 @@ func (inv *Inventory) KeepFor(name string) error {
 	}
 	return nil
 }
+
+// SubagentAt reads a file as one of Claude Code's subagents, wherever it lies.
+func SubagentAt(options Options, file string) (*Item, error) {
+	s := newSurvey(options)
+	site{survey: s, home: ".claude"}.file(agent.Subagent, absolute(file), "", nil)
+	if len(s.items) == 0 || s.items[0].Fields == nil {
+		return nil, fmt.Errorf("%s is not a file with a header", file)
+	}
+	return s.items[0], nil
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/spf13/cobra"
+
+	"github.com/skillmoat/skillmoat/internal/audit"
+	"github.com/skillmoat/skillmoat/internal/report"
+	"github.com/skillmoat/skillmoat/internal/secret"
+)
+
+func auditCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{Use: "audit [SUBAGENT|FILE...]", Short: "Say the worst that each agent could do if it obeyed a hostile document",
+		Long: "Audit works out the real rights of Claude Code and of each subagent, and says what could be read, changed and sent.\n\n" +
+			"Exit code: 3 if any agent is a high risk or something could not be read, and otherwise 0.",
+		Example: "  skillmoat audit\n  skillmoat audit --mode auto contract-analyst\n  skillmoat audit --fix"}
+	mode := addChoice(command, "mode", "the main agent's permission mode", append([]string{"settings"}, audit.Modes...))
+	fix := command.Flags().Bool("fix", false, "show the edits that take away needless rights, and make them if you agree")
+	yes := command.Flags().BoolP("yes", "y", false, "with --fix, do not ask")
+	return g.onMachine(command, report.DocumentFormats, func(i *inspection) error {
+		options := audit.Options{Options: i.Options, Mode: strings.TrimPrefix(mode.value, "settings")}
+		options.Known, options.Only = false, append(options.Only, i.arguments...)
+		r, err := audit.Run(options)
+		if err == nil && *fix {
+			if err = i.applyFixes(r, *yes); err == nil {
+				r, err = audit.Run(options)
+			}
+		}
+		if err != nil {
+			return err
+		} else if err := i.show(report.Audit(r, i.Places)); err != nil || r.Risk != audit.High && len(r.Problems) == 0 {
+			return err
+		}
+		return exitStatus(exitReview)
+	})
+}
+
+// applyFixes shows the edits beside a report in text, and on stderr where they would spoil another format.
+func (i *inspection) applyFixes(r *audit.Report, yes bool) error {
+	edits, notes := r.Fixes()
+	for _, note := range notes {
+		complain(i.ErrOrStderr(), note)
+	}
+	out := i.ErrOrStderr()
+	if i.format == "text" {
+		out = i.OutOrStdout()
+	}
+	for _, e := range edits {
+		_, patch, _ := strings.Cut(secret.Redact(string(diff.Diff(i.Places.Shown(e.File), e.Before, i.Places.Shown(e.File), e.After))), "\n")
+		for line := range strings.Lines(patch + "\n") {
+			_, _ = fmt.Fprintln(out, report.Printable(strings.TrimRight(line, "\r\n"))) // the report meets the same error
+		}
+	}
+	if len(edits) > 0 && !yes {
+		if err := i.agrees(nil, "Make these changes?"); err != nil {
+			return err
+		}
+	}
+	for _, e := range edits {
+		if err := e.Apply(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
