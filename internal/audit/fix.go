@@ -52,6 +52,11 @@ func (r *Report) Fixes() (edits []Edit, notes []string) {
 			plan(a.item, a.fix)
 			continue
 		}
+		for _, grant := range a.grants {
+			if isTooWide(grant.Rule) {
+				notes = append(notes, fmt.Sprintf("%s grants %s; narrow its allowed-tools to what it needs, or remove it", grant.from.Path, grant.Rule))
+			}
+		}
 		for _, file := range a.settings.files {
 			plan(file, func(content []byte) ([]byte, error) { return harden.Tighten(content, isTooWide) })
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +23,7 @@ func TestResponseScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"capture": capture, "exits": exits, "replace": replace, "unescape": unescape, "plant": plant, "expand": expandFile, "hook": callHook,
+			"unprivileged": unprivileged,
 		},
 	})
 }
@@ -47,4 +49,12 @@ func callHook(ts *testscript.TestScript, refuses bool, words []string) {
 	if refuses != (code != 0) {
 		ts.Fatalf("the guard's exit code is %d", code)
 	}
+}
+
+// unprivileged is exits for a program that has to be bound by permissions, even if the tests run as root.
+func unprivileged(ts *testscript.TestScript, _ bool, words []string) {
+	if os.Getuid() == 0 {
+		words = slices.Insert(slices.Clone(words), 1, "setpriv", "--bounding-set", "-dac_override,-dac_read_search")
+	}
+	exits(ts, false, words)
 }

@@ -55,8 +55,12 @@ func Record(m Machine, file string) (*Report, error) {
 	}
 	slices.Sort(b.Covered)
 	b.Covered, b.Facts = slices.Compact(b.Covered), g.facts
-	if content, err := os.ReadFile(file); err == nil && json.Unmarshal(content, &struct{ Facts *[]Fact }{}) != nil && file != File(m.Places) {
-		return nil, fmt.Errorf("%s is not a baseline, and would be lost", file)
+	if info, err := os.Stat(file); err == nil && info.Size() > 0 && file != File(m.Places) {
+		if _, err := Read(m.Places, file); err != nil {
+			return nil, fmt.Errorf("%s is not a baseline, and would be lost", file)
+		}
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", file)
 	}
 	content, _ := json.MarshalIndent(b, "", " ") // it holds only plain values
 	return g.compare(&b), places.WriteFile(file, append(content, '\n'), 0o600)

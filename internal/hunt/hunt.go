@@ -221,12 +221,12 @@ func isCommonHost(host string) bool {
 		slices.Contains([]string{"github.com", "api.github.com", "raw.githubusercontent.com", "gitlab.com", "example.com"}, host)
 }
 
-// Whole gives the package that an item is part of, which is what can be moved. It is nil for an entry in a settings file.
+// Whole gives the package that an item is part of, which is what can be moved. It is nil for the files that a user's own work is in.
 func Whole(item *inventory.Item) *inventory.Item {
 	for item.Holder != nil {
 		item = item.Holder
 	}
-	if item.Kind == agent.Settings || item.Kind == agent.Instructions && agent.LoadersOfFile(filepath.Base(item.Path)) != nil {
+	if item.Kind == agent.Settings || item.Kind == agent.MCP || item.Kind == agent.Files || item.Kind == agent.Instructions && agent.LoadersOfFile(filepath.Base(item.Path)) != nil {
 		return nil
 	}
 	return item

@@ -177,7 +177,8 @@ func At(ctx context.Context, options Options, path string) (*Item, error) {
 	case err != nil:
 		return nil, err
 	case info.Mode().IsRegular():
-		at.add(cmp.Or(classify(filepath.ToSlash(path)), agent.Command), path, strings.TrimSuffix(info.Name(), filepath.Ext(path)), nil)
+		kind := cmp.Or(classify(filepath.ToSlash(path)), map[string]agent.Kind{".md": agent.Command, ".skill": agent.Skill}[filepath.Ext(path)], agent.Files)
+		at.add(kind, path, strings.TrimSuffix(info.Name(), filepath.Ext(path)), nil)
 	case manifestOf(path) != "":
 		at.plugin(path, "", "")
 	case exists(filepath.Join(path, "SKILL.md")):

@@ -19,7 +19,8 @@ import (
 // judge scans each item as what its place makes it. Plugins come first, since their scan covers their parts.
 func (s *survey) judge(ctx context.Context) {
 	cache, scans := scan.NewCache(s.Places), map[string]*scan.Package{}
-	for _, kind := range []agent.Kind{agent.Plugin, agent.Skill, agent.Command, agent.Subagent, agent.Instructions, agent.Hooks, agent.Settings} {
+	for _, kind := range []agent.Kind{agent.Plugin, agent.Skill, agent.Command, agent.Subagent, agent.Instructions, agent.Hooks, agent.Settings,
+		agent.MCP, agent.Marketplace, agent.Files} {
 		wanted := map[string]bool{}
 		for _, item := range s.items {
 			if item.Kind == kind && !item.IsEntry() && scans[item.Place()] == nil {

@@ -117,14 +117,16 @@ func (s *Store) save(r *Record, state State) error {
 	return places.WriteFile(s.recordFile(r.ID), content, 0o600)
 }
 
-// open waits for its turn, and settles whatever was cut short.
-func (s *Store) open() (unlock func(), err error) {
+// exclusively waits for its turn, settles whatever was cut short, and then does the work.
+func (s *Store) exclusively(work func() error) error {
 	if err := os.MkdirAll(s.folder, 0o700); err != nil {
-		return nil, err
+		return err
 	}
-	if unlock, err = lockedfile.MutexAt(filepath.Join(s.folder, "mutex")).Lock(); err != nil {
-		return nil, err
+	unlock, err := lockedfile.MutexAt(filepath.Join(s.folder, "mutex")).Lock()
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	records, err := s.List()
 	for _, r := range records {
 		if err == nil {
@@ -132,9 +134,9 @@ func (s *Store) open() (unlock func(), err error) {
 		}
 	}
 	if err = cmp.Or(err, s.writePolicy()); err != nil {
-		unlock()
+		return err
 	}
-	return unlock, err
+	return work()
 }
 
 // Settle finishes what a stopped command left half done.
@@ -142,11 +144,7 @@ func (s *Store) Settle() error {
 	if records, err := s.List(); err != nil || !slices.ContainsFunc(records, func(r *Record) bool { return r.State == Moving || r.State == Restoring }) {
 		return err
 	}
-	unlock, err := s.open()
-	if err == nil {
-		unlock()
-	}
-	return err
+	return s.exclusively(func() error { return nil })
 }
 
 func (s *Store) settle(r *Record) error {
@@ -205,11 +203,10 @@ func (s *Store) Take(records []*Record) error {
 			return fmt.Errorf("%s cannot be quarantined: it holds the home folder, or is part of the quarantine", r.Path)
 		}
 	}
-	unlock, err := s.open()
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	return s.exclusively(func() error { return s.take(records) })
+}
+
+func (s *Store) take(records []*Record) error {
 	earlier, err := s.List()
 	for _, r := range records {
 		r.Version, r.ID, r.Time = FormatVersion, strings.ToLower(rand.Text()[:10]), time.Now().UTC().Truncate(time.Second)
@@ -236,11 +233,14 @@ func (s *Store) Take(records []*Record) error {
 
 // Restore puts packages back as they were, and lifts the denial of their digests. It overwrites nothing.
 func (s *Store) Restore(records []*Record) (restored []*Record, err error) {
-	unlock, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
+	err = s.exclusively(func() (err error) {
+		restored, err = s.restoreAll(records)
+		return err
+	})
+	return restored, err
+}
+
+func (s *Store) restoreAll(records []*Record) (restored []*Record, err error) {
 	current, err := s.List()
 	// Newest first, so that a package that was taken out of another finds its place again.
 	for _, r := range slices.Backward(current) {
