@@ -154,7 +154,7 @@ func TestAFileThatChangesDuringTheCopyStays(t *testing.T) {
 	m, skill := plant(t)
 	s := storeOf(m, true)
 	s.step = func() {
-		if records, _ := s.List(); exists(records[0].Content) && exists(skill+"/large") {
+		if records, _ := s.List(); len(records) > 0 && exists(records[0].Content) && exists(skill+"/large") {
 			m.Write("home/.claude/skills/notes/large", "later work")
 		}
 	}
