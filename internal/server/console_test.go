@@ -209,6 +209,6 @@ func TestAnAdminWorksThroughTheConsole(t *testing.T) {
 	b.photograph("signin")
 	b.press(200, "Sign in with company")
 	wantText(t, b.press(200, "Login", "username", "analyst", "password", password), "company/analyst@security.example")
-	wantText(t, b.press(403, "Approvals"), `needs the power "approve"`)
+	wantText(t, b.load(403, chromedp.Navigate(w.authority.URL+"/console/approvals")), `needs the power "approve"`)
 	b.photograph("forbidden")
 }

@@ -323,3 +323,21 @@ func TestFollowingAnExportMissesNoRecord(t *testing.T) {
 		want(t, "records after they were forgotten", len(w.exported(api.Search{})), 0)
 	})
 }
+
+func TestNoLineCanBreakAnExport(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		l := w.newLaptop()
+		l.note(1, journal.Record{Input: strings.Repeat("[{", 500)})
+		batch := api.Batch{ID: l.sync().Machine, After: w.records(api.Search{Event: "call"})[0].Hash}
+		for _, start := range []string{`{"x":` + strings.Repeat("[", 9999) + strings.Repeat("]", 9999), "{\"input\":\"\xff\",\r\"time\":\"9999-12-31T23:59:59Z\""} {
+			batch.Content = fmt.Appendf(batch.Content, "%s,\"hash\":\"%s\"}\n", start, api.Sum(start))
+		}
+		batch.Content = append(batch.Content, "\x00\n\n[]\nno end"...)
+		call[any](t, l.Client, "POST /machines/{id}/journal", batch)
+		want(t, "damaged", len(w.exported(api.Search{Event: "damaged-record"})), 5)
+		want(t, "in the future", len(w.records(api.Search{Machine: batch.ID, Since: time.Now().Add(time.Hour)})), 0)
+		want(t, "all", len(w.exported(api.Search{Machine: batch.ID})), 8)
+		batch.Content = bytes.Repeat([]byte("\n"), api.MostBatchLines+1)
+		want(t, "too many lines", statusOf(t, l.Client, "POST /machines/{id}/journal", batch), http.StatusRequestEntityTooLarge)
+	})
+}

@@ -49,7 +49,7 @@ func (u *tracker) offer(name, description string) {
 			return nil, fmt.Errorf("%s is not valid", credential)
 		}
 		nested, _ := json.Marshal(credential)
-		return &mcp.CallToolResult{StructuredContent: object{"valid": credential == "Bearer "+madeUpSecret, "credential": credential},
+		return &mcp.CallToolResult{StructuredContent: object{"valid": credential == "Bearer "+madeUpSecret, "credential": credential, "id": 1<<62 + 1},
 			Content: []mcp.Content{&mcp.TextContent{Text: string(r.Params.Arguments)}, &mcp.TextContent{Text: string(nested)}, &mcp.ImageContent{Data: []byte(credential)}}}, nil
 	})
 }
@@ -119,6 +119,7 @@ func TestTheGatewayOffersAndForwardsOnlyWhatIsPermitted(t *testing.T) {
 		session := bridged(t, startTask(t, agent, "triage", ""))
 		got := use(t, session, "tracker__get_issue", `{"project":"secret/x","project":"web/shop","id":12345678901234567890}`)
 		wantText(t, got, succeeded)
+		wantText(t, got, `"id":4611686018427387905`)
 		wantText(t, got, `{\"id\":12345678901234567890,\"project\":\"web/shop\"}`)
 		want(t, "tools", toolNames(t, session), "tracker__close_issue tracker__get_issue tracker__get_user")
 		got += use(t, session, "tracker__get_user", permitted)
@@ -178,6 +179,9 @@ func TestAChangedToolIsHeldUntilItIsAccepted(t *testing.T) {
 		w.do("POST /held-tools/{id}/accept", api.ByID{ID: w.heldTools()[1].ID})
 		want(t, "tools", toolNames(t, session), "tracker__close_issue tracker__get_issue tracker__get_user")
 		wantText(t, use(t, session, "tracker__get_issue", permitted), succeeded)
+		upstream.RemoveTools("get_board")
+		toolNames(t, session)
+		want(t, "held after it was withdrawn", len(w.heldTools()), 0)
 	})
 }
 

@@ -258,6 +258,7 @@ func TestAnApprovalCoversOneExactCall(t *testing.T) {
 		want(t, "approved", merge("a"), http.StatusOK)
 		w.do("POST /approvals/{id}", api.Decision{ID: w.waiting()[0].ID})
 		want(t, "refused", merge("b"), http.StatusForbidden)
+		want(t, "too long to read", merge(strings.Repeat("\xff", 65<<10)), http.StatusRequestEntityTooLarge)
 		want(t, "a second time", merge("a"), http.StatusPreconditionRequired)
 		for _, path := range []string{"close", "close/", "CLOSE", "close.json", "%63lose"} {
 			want(t, path+", which a wider rule allows", fetch(t, task, "POST", "https://forge.example/issues/1/"+path, "").status, http.StatusPreconditionRequired)

@@ -122,6 +122,7 @@ func csrfOf(session string) string { return "csrf=" + api.Sum("csrf "+session) }
 
 func TestEveryPageWithEveryKindOfSession(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
+		w.setAccess(fmt.Sprintf(onePowerEach, "https://api.example"))
 		expired, revoked, machine := w.session(w.service("late", "admin")), w.session(w.service("gone", "admin")), w.session(w.service("laptop", "machine"))
 		w.exec(`UPDATE tokens SET expires = $1 WHERE person = 'service/late'`, time.Now())
 		w.exec(`UPDATE tokens SET revoked = TRUE WHERE person = 'service/gone' AND kind = $1`, identity.Service)
@@ -134,6 +135,8 @@ func TestEveryPageWithEveryKindOfSession(t *testing.T) {
 				}
 			}
 		}
+		approver := w.session(w.service("oncall", "approve"))
+		want(t, "an approver's first page", fetch(t, nil, "GET", w.authority.URL+"/console/", "", "Cookie", "skillmoat-session="+approver).header.Get("Location"), "/console/approvals")
 		want(t, "revocations", len(call[api.List[api.Revocation]](t, w.admin, "GET /revocations", api.Query{}).Items), 0)
 	})
 }

@@ -63,6 +63,9 @@ func (b *Broker) presentable(err error) error {
 // listTools leaves out an upstream that is down, so that the others stay in use.
 func (b *Broker) listTools(ctx context.Context, c *identity.Caller) ([]*mcp.Tool, error) {
 	rights, err := b.rightsOf(ctx, c, c.Task, c.Skill)
+	if err == nil {
+		err = b.take(ctx, "listing tools for "+c.Person, listingsPerMinute)
+	}
 	if err != nil {
 		return nil, b.presentable(err)
 	}
@@ -85,9 +88,6 @@ func (b *Broker) toolsOf(ctx context.Context, c *identity.Caller, rights access.
 	key, err := b.credentialOf(ctx, c, upstream)
 	if err != nil {
 		b.Logger.Warn("an upstream has no secret", "upstream", upstream, "error", err)
-		return nil, err
-	}
-	if err := b.spend(ctx, c, upstream); err != nil {
 		return nil, err
 	}
 	_, offered, err := b.connect(ctx, key, true)

@@ -19,7 +19,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/skillmoat/skillmoat/internal/server/access"
 	"github.com/skillmoat/skillmoat/internal/server/api"
@@ -121,15 +120,15 @@ func (b *Broker) readRequest(r *http.Request, c *identity.Caller, host, path str
 	return a
 }
 
+// describe gives the query and the body, or enough of them to show that they are too long to approve.
 func describe(query string, body []byte) string {
-	text := fmt.Sprintf("(%d bytes that are not text)", len(body))
-	if shown := body[:min(len(body), mostShown+utf8.UTFMax)]; utf8.Valid(body) {
-		text = string(shown)
+	text := string(body[:min(len(body), mostShown+1)])
+	if query == "" {
+		return text
+	} else if text == "" {
+		return "?" + query
 	}
-	if query != "" {
-		return strings.TrimSpace("?" + query + "\n" + text)
-	}
-	return text
+	return "?" + query + "\n" + text
 }
 
 func foreignParameter(r *http.Request, body []byte) error {

@@ -26,6 +26,7 @@ import (
 
 const (
 	connectLimit = 20 * time.Second
+	retryPause   = time.Second
 	callLimit    = 5 * time.Minute
 	// listLife is how long a list of tools is trusted, and so how long a changed definition can go unnoticed.
 	listLife            = 30 * time.Second
@@ -41,6 +42,9 @@ type link struct {
 	offered map[string]string
 	listed  time.Time
 	isStale atomic.Bool
+	// failure is given to those who come before retryAt, so that they do not each wait out a dead upstream in turn.
+	failure error
+	retryAt time.Time
 }
 
 type session struct {
@@ -54,10 +58,13 @@ func (b *Broker) connect(ctx context.Context, key credential, isFreshWanted bool
 	l := entry.(*link)
 	l.Lock()
 	defer l.Unlock()
-	if l.session != nil && (l.session.isOver.Load() || l.key.value != key.value || l.key.Upstream != key.Upstream && !reflect.DeepEqual(l.key.Upstream, key.Upstream)) {
+	if l.key.value != key.value || l.key.Upstream != key.Upstream && !reflect.DeepEqual(l.key.Upstream, key.Upstream) || l.session != nil && l.session.isOver.Load() {
 		l.drop()
+		l.retryAt = time.Time{}
 	}
-	l.key = key
+	if l.key = key; time.Now().Before(l.retryAt) {
+		return nil, nil, l.failure
+	}
 	if l.session != nil && !isFreshWanted && !l.isStale.Load() && time.Since(l.listed) < listLife {
 		return l.session, l.offered, nil
 	}
@@ -68,12 +75,14 @@ func (b *Broker) connect(ctx context.Context, key credential, isFreshWanted bool
 		return l.session, l.offered, nil
 	}
 	l.drop()
-	if err := b.dial(ctx, l); err != nil {
-		return nil, nil, b.failed(key, err)
+	err := b.dial(ctx, l)
+	if err == nil {
+		err = b.list(ctx, l)
 	}
-	if err := b.list(ctx, l); err != nil {
+	if err != nil {
 		l.drop()
-		return nil, nil, b.failed(key, err)
+		l.failure, l.retryAt = b.failed(key, err), time.Now().Add(retryPause)
+		return nil, nil, l.failure
 	}
 	return l.session, l.offered, nil
 }
@@ -154,13 +163,13 @@ func (b *Broker) list(ctx context.Context, l *link) error {
 		if count++; err != nil || len(definition) > mostTool || count > mostTools {
 			return cmp.Or(err, fmt.Errorf("it offers more than %d tools, or one of over %d KiB", mostTools, mostTool>>10))
 		}
-		if l.key.Scrub(definition); !strings.ContainsFunc(tool.Name, unicode.IsControl) {
+		if l.key.Scrub(definition); tool.Name != "" && !strings.ContainsFunc(tool.Name, unicode.IsControl) {
 			offered[l.key.Text(tool.Name)] = string(definition)
 		}
 	}
-	if !maps.Equal(offered, l.offered) {
+	if l.offered == nil || !maps.Equal(offered, l.offered) {
 		if err := b.compareWithPins(ctx, l.key.name, offered); err != nil {
-			return err
+			return b.presentable(err)
 		}
 	}
 	l.offered, l.listed = offered, time.Now()

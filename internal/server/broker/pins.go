@@ -75,12 +75,16 @@ func (b *Broker) compareWithPins(ctx context.Context, upstream string, offered m
 		if len(known) == 0 {
 			c.Note(journal.Record{Event: "pin-tools", User: "server", Tool: upstream, Decision: "allow", Input: fmt.Sprint(len(offered), " tools")})
 		}
-		var rows [][]any
+		// The row without a name says that the upstream has been seen, even if it had no tools.
+		rows, byName := [][]any{{upstream, "", "", ""}}, map[string]pin{}
+		for _, p := range known {
+			if byName[p.Name] = p; offered[p.Name] == "" && p.Name != "" {
+				rows = append(rows, []any{upstream, p.Name, p.Pinned, p.Pinned})
+			}
+		}
 		for name, definition := range offered {
-			var before pin
-			if i := slices.IndexFunc(known, func(p pin) bool { return p.Name == name }); i >= 0 {
-				before = known[i]
-			} else if len(known) == 0 {
+			before := byName[name]
+			if len(known) == 0 {
 				before.Pinned = definition
 			}
 			if before.Offered != definition && before.Pinned != definition {

@@ -30,8 +30,11 @@ type Task struct {
 func (c *Client) StartTask(ctx context.Context, name, digest string) (*Task, error) {
 	t := &Task{client: c, request: api.NewTask{Task: name, Skill: digest}}
 	hosts, err := t.renew(ctx)
+	if err != nil {
+		return nil, err
+	}
 	t.Hosts = hosts
-	return t, err
+	return t, nil
 }
 
 func (t *Task) renew(ctx context.Context) (hosts []string, err error) {

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillmoat/skillmoat/internal/server/access"
 	"github.com/skillmoat/skillmoat/internal/server/api"
 	"github.com/skillmoat/skillmoat/internal/server/identity"
 	"github.com/skillmoat/skillmoat/internal/server/store"
@@ -146,6 +147,10 @@ func signedIn(page Page, serve func(*visit) error) func(*visit) error {
 			return v.render(http.StatusUnauthorized, "signin")
 		}
 		v.Page, v.CSRF, v.Notice = page, api.Sum("csrf "+session), done[v.Query.Get("done")]
+		if menu := v.Menu(); v.r.Method == http.MethodGet && page.Template == "overview" && len(menu) == 1 {
+			http.Redirect(v.w, v.r, home+menu[0].Path, http.StatusSeeOther)
+			return nil
+		}
 		for _, name := range []string{"id", "digest"} {
 			if value := v.r.PathValue(name); value != "" {
 				v.Query.Set(name, value)
@@ -242,9 +247,14 @@ func (v *visit) NextPage(rows int) string {
 	return v.Link("", "offset", strconv.Itoa(offset+rows))
 }
 
-// Menu lists the pages in the menu.
-func (*visit) Menu() []Page {
-	return slices.DeleteFunc(slices.Clone(Pages), func(p Page) bool { return p.Section != "" })
+// Menu lists the pages that the caller may see.
+func (v *visit) Menu() []Page {
+	return slices.DeleteFunc(slices.Clone(Pages), func(p Page) bool {
+		if p.Path == "approvals" {
+			return !v.Caller.May(access.Approve)
+		}
+		return p.Section != "" || !v.Caller.May(access.Read)
+	})
 }
 
 // Providers lists the ways to sign in.

@@ -3,6 +3,7 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,7 +57,7 @@ func readBatch(batch api.Batch) (delivery, error) {
 	now := time.Now()
 	for line := range bytes.Lines(batch.Content) {
 		r, isIntact := journal.Unseal(line)
-		if !isIntact || len(line) > journal.MaxRecord {
+		if !isIntact || len(line) > journal.MaxRecord || nestsDeeply(line) {
 			d.rows = append(d.rows, damaged(line, now))
 			continue
 		} else if r.Version > journal.FormatVersion {
@@ -77,6 +78,23 @@ func readBatch(batch api.Batch) (delivery, error) {
 		d.rows, d.end.Number, d.end.Hash = append(d.rows, audit.Row{Event: audit.Event{Record: r}, Line: line}), r.Number, r.Hash
 	}
 	return d, nil
+}
+
+// nestsDeeply keeps out a line whose depth would make readers of an export fail. One that the guard wrote is flat, whatever its texts hold.
+func nestsDeeply(line []byte) bool {
+	const mostBrackets = 50
+	if bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) <= mostBrackets {
+		return false
+	}
+	depth, tokens := 0, json.NewDecoder(bytes.NewReader(line))
+	for token, err := tokens.Token(); err == nil && depth <= mostBrackets; token, err = tokens.Token() {
+		if token == json.Delim('[') || token == json.Delim('{') {
+			depth++
+		} else if _, isEnd := token.(json.Delim); isEnd {
+			depth--
+		}
+	}
+	return depth != 0
 }
 
 // damaged wraps a line that fails its hash. It is keyed by its content, so sending it again adds nothing.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/compare"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/journal"
@@ -52,7 +54,9 @@ func learn(ctx context.Context, tx store.Conn, p api.Package, isSigned bool, onC
 	if err != nil {
 		return err
 	}
-	if !isSigned && (p.Verdict != "pass" || review.Previous != "" && len(review.Gained) > 0) {
+	// Every machine has settings and instructions of the same names, which are not versions of each other.
+	isUpdate := review.Previous != "" && slices.Contains([]agent.Kind{agent.Skill, agent.Plugin, agent.Subagent, agent.Command}, agent.Kind(p.Kind))
+	if !isSigned && (p.Verdict != "pass" || isUpdate && len(review.Gained) > 0) {
 		p.State = "waiting"
 	}
 	return tx.Exec(ctx, `INSERT INTO packages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (digest) `+onConflict,

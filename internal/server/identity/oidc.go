@@ -26,7 +26,8 @@ import (
 const CallbackPath = "/auth/callback"
 
 const (
-	attemptLabel = "sign-in"
+	// attemptLabel can be no secret's name.
+	attemptLabel = "sign in"
 	// AttemptLife is how long a person has to sign in at the provider.
 	AttemptLife = 10 * time.Minute
 )

@@ -22,7 +22,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	// Replicas may start together, and River's steps each need a transaction of their own.
 	return db.Transact(ctx, func(turn Tx) error {
-		if err := turn.lock(ctx, migrationLock); err != nil {
+		if err := turn.lock(ctx, migrationLock, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
 			return err
 		}
 		return db.migrateAlone(ctx)

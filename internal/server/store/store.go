@@ -59,13 +59,15 @@ func openPostgres(address string) (reader, writer *sql.DB, err error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	// An acknowledged record has to outlive a crash, whatever the server's default.
-	config.AfterConnect = keepCommitsDurable
+	config.AfterConnect = prepareSession
 	return limited(stdlib.OpenDB(*config), 10), limited(stdlib.OpenDB(*config), 10), nil
 }
 
-func keepCommitsDurable(ctx context.Context, conn *pgconn.PgConn) error {
-	return conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`).Close()
+// prepareSession makes an acknowledged record outlive a crash, whatever the server's default,
+// and keeps a replica that is cut off in a transaction from holding its locks for long.
+func prepareSession(ctx context.Context, conn *pgconn.PgConn) error {
+	return conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '20s';
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`).Close()
 }
 
 func openSQLite(path string) (reader, writer *sql.DB, err error) {
@@ -121,10 +123,10 @@ func (db *DB) Transact(ctx context.Context, work func(Tx) error) error {
 	return tx.Commit()
 }
 
-// SettledRecord gives the highest id below which no record can still appear.
+// SettledRecord gives the highest id below which no record can still appear. New records wait behind it, so it soon gives up.
 func (db *DB) SettledRecord(ctx context.Context) (id int64, err error) {
 	err = db.Transact(ctx, func(tx Tx) error {
-		if err := tx.lock(ctx, recordsLock); err != nil {
+		if err := tx.lock(ctx, recordsLock, `SET LOCAL lock_timeout = '1s'`); err != nil {
 			return err
 		}
 		id, err = One[int64](ctx, tx.Conn, `SELECT COALESCE(MAX(id), 0) FROM records`)
@@ -136,9 +138,9 @@ func (db *DB) SettledRecord(ctx context.Context) (id int64, err error) {
 const migrationLock, recordsLock = 7301001, 7301002
 
 // lock holds PostgreSQL's advisory lock until the transaction ends. In SQLite, every transaction is alone.
-func (tx Tx) lock(ctx context.Context, id int64) error {
+func (tx Tx) lock(ctx context.Context, id int64, setting string) error {
 	if !tx.isPostgres {
 		return nil
 	}
-	return tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, id)
+	return tx.Exec(ctx, fmt.Sprintf(`%s; SELECT pg_advisory_xact_lock(%d)`, setting, id))
 }
