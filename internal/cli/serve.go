@@ -72,11 +72,11 @@ func serveCommand(g *globals) *cobra.Command {
 			return err
 		})}
 	rotate := &cobra.Command{Use: "rotate-key", Short: "Put every secret under a new master key", Example: "  skillmoat serve rotate-key", Args: cobra.NoArgs}
-	isAdded := rotate.Flags().Bool("added", false, "the new key is already the first line of every replica's key file")
+	isAdded := rotate.Flags().Bool("added", false, "the new key is already the last line of every replica's key file")
 	rotate.RunE = withServer(func(ctx context.Context, s *server.Server) error {
 		err := s.RotateKey(ctx, *isAdded)
 		if err == nil {
-			_, err = fmt.Fprintln(command.OutOrStdout(), "Every secret is under the key in the file's first line. The other lines are needed only for older backups.")
+			_, err = fmt.Fprintln(command.OutOrStdout(), "Every secret is under the key in the file's last line. The other lines are needed only for older backups.")
 		}
 		return err
 	})

@@ -127,7 +127,7 @@ func (s *Server) AdminLink(ctx context.Context) (link string, err error) {
 	return s.authority.AdminLink(ctx, true)
 }
 
-// RotateKey adds a master key, unless the operator has put one first already, and moves every secret under it.
+// RotateKey adds a master key, unless the operator has added one already, and moves every secret under it.
 func (s *Server) RotateKey(ctx context.Context, isKeyAdded bool) error {
 	if !isKeyAdded {
 		if err := s.secrets.Keys.AddKey(); err != nil {

@@ -51,7 +51,7 @@ func TestKeysAndSchemaVersions(t *testing.T) {
 		old, err := os.ReadFile(file)
 		must(t, errors.Join(err, w.replica().RotateKey(t.Context(), false)))
 		both, err := os.ReadFile(file)
-		must(t, errors.Join(err, os.WriteFile(file, both[:len(old)], 0o600)))
+		must(t, errors.Join(err, os.WriteFile(file, both[len(old):], 0o600)))
 		fetch(t, task, "GET", "https://forge.example/issues/1", "")
 		want(t, "the secret under the new key alone", forge.last().Header.Get("Private-Token"), madeUpSecret)
 

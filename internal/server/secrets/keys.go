@@ -2,6 +2,7 @@
 package secrets
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -18,7 +19,7 @@ import (
 
 const keySize = 32
 
-// KeyFile is the path of the master keys: one a line, in base64. The first seals, and any of them opens.
+// KeyFile is the path of the master keys: one a line, in base64. The last seals, and any of them opens.
 // It is read at each use, so that replicas follow a rotation.
 type KeyFile string
 
@@ -37,17 +38,23 @@ func (f KeyFile) read() (keys [][]byte, err error) {
 	return keys, nil
 }
 
-// AddKey puts a new key first, making the file if need be. The old ones stay, for backups.
+// AddKey adds a key, making the file if need be. Appending keeps the file's owner, and the old keys for backups.
 func (f KeyFile) AddKey() error {
-	keys, err := f.read()
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	line := base64.StdEncoding.EncodeToString(newKey()) + "\n"
+	content, err := os.ReadFile(string(f))
+	if errors.Is(err, os.ErrNotExist) {
+		return places.WriteFile(string(f), []byte(line), 0o600)
+	} else if bytes.IndexByte(content, 0) >= 0 {
+		return fmt.Errorf("%s is in UTF-16; save it as UTF-8 first", f)
+	} else if !bytes.HasSuffix(content, []byte("\n")) {
+		line = "\n" + line
+	}
+	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
 		return err
 	}
-	var content []byte
-	for _, key := range slices.Insert(keys, 0, newKey()) {
-		content = append(base64.StdEncoding.AppendEncode(content, key), '\n')
-	}
-	return places.WriteFile(string(f), content, 0o600)
+	_, err = file.WriteString(line)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // Seal encrypts a value so that it opens only under the same label.
@@ -56,7 +63,7 @@ func (f KeyFile) Seal(label string, value []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return seal(keys[0], label, value), nil
+	return seal(keys[len(keys)-1], label, value), nil
 }
 
 // Open undoes Seal.

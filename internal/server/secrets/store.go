@@ -141,7 +141,7 @@ func (s *Store) List(ctx context.Context, p *access.Policy) ([]api.Secret, error
 	return all, err
 }
 
-// Rewrap puts every secret's key under the first master key.
+// Rewrap puts every secret's key under the last master key.
 func (s *Store) Rewrap(ctx context.Context, by journal.Record) error {
 	return s.Log.Reconfigure(ctx, by, func(c *audit.Change) error {
 		envelopes, err := store.All[envelope](ctx, c.Conn, `SELECT name, wrapped_key FROM secrets`)
