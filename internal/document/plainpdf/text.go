@@ -147,7 +147,7 @@ func (p *painter) separator(next string) string {
 	switch hasSpace := strings.HasPrefix(next, " ") || strings.HasSuffix(p.lines.String(), " "); {
 	case math.Abs(along) < 0.001 && math.Abs(across) < 0.001:
 		return ""
-	case math.Abs(across) > closestLine*max(math.Hypot(start[2], start[3])/math.Hypot(end[2], end[3]), 1), math.Abs(across) > highestScript && along < -2:
+	case math.Abs(across) > closestLine*max(math.Hypot(start[2], start[3])/math.Hypot(end[2], end[3]), 1), math.Abs(across) > highestScript && math.Abs(along) > 1:
 		return "\r\n"
 	case math.Abs(across) > highestScript, p.lastFont.widths == nil && along < 2, !(along > deepestKerning):
 		giveUp()

@@ -198,8 +198,11 @@ func (t *translator) function(n syntax.Node) *ir.Node {
 func (t *translator) class(n syntax.Node) *ir.Node {
 	members := []*ir.Node{t.At(n, ir.List, "")}
 	for part := range n.Children() {
-		if part.Kind() == "class_heritage" {
+		switch part.Kind() {
+		case "class_heritage":
 			members[0].Kids = append(members[0].Kids, t.Of(part.First().Field("value")))
+		case "decorator":
+			members = append(members, t.At(part, ir.Named, "", t.Of(part)))
 		}
 	}
 	for _, member := range t.All(n.Field("body"), ir.Block).Kids {

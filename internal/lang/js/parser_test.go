@@ -34,7 +34,8 @@ func TestOurParserAgreesWithTreeSitter(t *testing.T) {
 
 func TestCodeIsNotTakenForACommentOrAType(t *testing.T) {
 	for _, source := range []string{"// a\u2028wanted()", "// a\rwanted()", "a < {[wanted()]: 1} > (b)", "a < new wanted > (b)", "a < import('wanted') > (b)",
-		"a ? (b) : c => wanted()", "a = )\nwanted()", "@a class B { c() { wanted() } }", strings.Repeat("(a = ", 100) + "wanted()" + strings.Repeat(")", 100)} {
+		"a ? (b) : c => wanted()", "a = )\nwanted()", "@a class B { c() { wanted() } }", "@a(wanted()) class B {}",
+		strings.Repeat("(a = ", 100) + "wanted()" + strings.Repeat(")", 100)} {
 		if !strings.Contains(Parse(source).Root.String(), `"wanted"`) {
 			t.Errorf("%.40q: the call was not found", source)
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillmoat/skillmoat/internal/lang/syntax"
 	"github.com/skillmoat/skillmoat/internal/lang/treesitter"
 )
 
@@ -43,6 +44,16 @@ func TestWhatOurParserGivesUpOnIsStillRead(t *testing.T) {
 		strings.Repeat("(", 400) + "wanted()" + strings.Repeat(")", 400)} {
 		if parse(source, parseWellFormed).Fault == nil || !strings.Contains(Parse(source).Root.String(), `"wanted"`) {
 			t.Errorf("%.40q: want our parser to give up, and the call to be found", source)
+		}
+	}
+}
+
+func TestCallsInAnnotationsAndFormatsAreRead(t *testing.T) {
+	for _, source := range []string{"a: wanted() = 1", "def a(b: wanted()): pass", "def a() -> wanted(): pass", "f'{a!r:>{wanted()}}'"} {
+		for _, parser := range []func(*syntax.Tree) error{parseWellFormed, treesitter.Python} {
+			if !strings.Contains(parse(source, parser).Root.String(), `"wanted"`) {
+				t.Errorf("%s: the call was not found", source)
+			}
 		}
 	}
 }

@@ -81,7 +81,9 @@ func (t *translator) node(n syntax.Node) *ir.Node {
 func (t *translator) statement(n syntax.Node) *ir.Node {
 	switch n.Kind() {
 	case "assignment":
-		return t.bind(n, n.Field("left"), n.Field("right"))
+		binding := t.bind(n, n.Field("left"), n.Field("right"))
+		binding.Kids[1] = t.after(n.Field("type"), binding.Kids[1])
+		return binding
 	case "named_expression", "default_parameter", "typed_default_parameter":
 		return t.bind(n, n.Field("name"), n.Field("value"))
 	case "as_pattern":
@@ -140,6 +142,14 @@ func (t *translator) branches(n syntax.Node, op ir.Op) *ir.Node {
 	return whole
 }
 
+// after puts an annotation or a format before a node, if it may hold a call. Python evaluates both.
+func (t *translator) after(aside syntax.Node, node *ir.Node) *ir.Node {
+	if !strings.Contains(aside.Text(), "(") {
+		return node
+	}
+	return t.New(ir.Block, int(node.Start), int(node.End), "", t.Of(aside), node)
+}
+
 func (t *translator) bind(n, target, value syntax.Node) *ir.Node {
 	if t.shared[target.Text()] {
 		return t.At(n, ir.Assign, "", t.Of(target), t.Of(value))
@@ -161,7 +171,12 @@ func (t *translator) text(n syntax.Node) *ir.Node {
 			}
 			parts = append(parts, t.At(n, ir.Text, content))
 		case "interpolation":
-			parts = append(parts, t.Of(part.Field("expression")))
+			expression := part.Field("expression")
+			value := t.Of(expression)
+			for format := expression.Next(); format.Exists(); format = format.Next() {
+				value = t.after(format, value)
+			}
+			parts = append(parts, value)
 		}
 	}
 	if len(parts) == 1 && !isFormat {
@@ -221,9 +236,10 @@ func (t *translator) function(n syntax.Node, body *ir.Node) *ir.Node {
 	var parameters []*ir.Node
 	for parameter := range n.Field("parameters").Children() {
 		if !strings.HasSuffix(parameter.Kind(), "_separator") {
-			parameters = append(parameters, t.Of(parameter))
+			parameters, body = append(parameters, t.Of(parameter)), t.after(parameter.Field("type"), body)
 		}
 	}
+	body = t.after(n.Field("return_type"), body)
 	return t.At(n, ir.Func, n.Field("name").Text(), t.At(n, ir.List, "", parameters...), body)
 }
 
