@@ -51,6 +51,8 @@ const (
 	maxPages = 500
 	// maxWork counts the bytes that are parsed, unpacked or put out, each time.
 	maxWork = 16 << 20
+	// perEntry is the work of keeping a member of a list or a map.
+	perEntry = 16
 )
 
 type reader struct {
@@ -146,7 +148,7 @@ func (r *reader) resolve(value any) any {
 		need(l.accept("endobj"))
 	}
 	const perObject = 256
-	r.spend(before - len(l.rest) + perObject)
+	r.spend(before - len(l.rest) + perObject + perEntry*l.members)
 	r.objects[number] = value
 	return value
 }
@@ -205,7 +207,8 @@ func fromUTF16(raw string) string {
 func (r *reader) data(value any) string {
 	s := must[*stream](r.resolve(value))
 	length := int(must[float64](r.get(s.dictionary, "Length")))
-	need(s.lacks("DecodeParms", "DP", "F") && length >= 0 && length < len(s.rest) && strings.HasPrefix(strings.TrimLeft(s.rest[length:], "\r\n"), "endstream"))
+	need(s.lacks("DecodeParms", "DP", "F") && length >= 0 && length < len(s.rest))
+	need(strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(s.rest[length:], "\r"), "\n"), "endstream"))
 	data := s.rest[:length]
 	r.spend(length)
 	for _, filter := range r.list(s.dictionary, "Filter") {

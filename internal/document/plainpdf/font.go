@@ -61,12 +61,10 @@ func (r *reader) readWidths(f *font, d dictionary, scale float64) {
 	}
 	f.widths = map[int]float64{}
 	for i, width := range r.list(d, "Widths") {
+		r.spend(perEntry)
 		f.widths[int(must[float64](r.get(d, "FirstChar")))+i] = scale * must[float64](width)
 	}
 }
-
-// perEntry is the work of putting something into a map.
-const perEntry = 16
 
 func (r *reader) readWideWidths(f *font, d dictionary) {
 	f.codeSize, f.widths, f.defaultWidth = 2, map[int]float64{}, 1000
@@ -157,11 +155,13 @@ func (f *font) glyph(number int) (text string, width float64) {
 // plainText spells out ligatures. Readers differ over control codes, and over the order of writing that goes from right to left.
 func plainText(text string) string {
 	need(text != "")
+	hasLigature := false
 	for _, c := range text {
 		need(c >= ' ' && c != unicode.ReplacementChar && (c < 0x590 || !unicode.In(c, unicode.Hebrew, unicode.Arabic, unicode.Syriac, unicode.Thaana, unicode.Nko)))
-		if c >= 0xFB00 && c <= 0xFB06 {
-			text = norm.NFKC.String(text)
-		}
+		hasLigature = hasLigature || c >= 0xFB00 && c <= 0xFB06
+	}
+	if hasLigature {
+		return norm.NFKC.String(text)
 	}
 	return text
 }

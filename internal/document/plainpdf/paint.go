@@ -116,6 +116,7 @@ func (p *painter) run(content string, resources dictionary, depth int) {
 				p.alpha = must[float64](settings["ca"])
 			}
 		case "Tf":
+			need(len(operands) == 2)
 			p.state.font, p.size = p.reader.font(resource("Font")), numbers(operands[1:], 1)[0]
 		case "Do":
 			need(len(operands) == 1)

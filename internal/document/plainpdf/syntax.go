@@ -16,8 +16,9 @@ type (
 )
 
 type lexer struct {
-	rest  string
-	depth int
+	rest string
+	// members counts those of all the lists that were read.
+	depth, members int
 }
 
 const (
@@ -86,7 +87,7 @@ func (l *lexer) value() any {
 }
 
 func (l *lexer) list(closer string) []any {
-	const longest = 1 << 16
+	const mostMembers = 1 << 16
 	l.depth++
 	need(l.depth < maxDepth)
 	var items []any
@@ -97,7 +98,8 @@ func (l *lexer) list(closer string) []any {
 			items, item = items[:n-2], reference(must[float64](items[n-2]))
 		}
 		items = append(items, item)
-		need(len(items) <= longest)
+		l.members++
+		need(l.members <= mostMembers)
 	}
 	l.depth--
 	return items
@@ -155,7 +157,7 @@ func operations(content string, visit func(operator keyword, operands []any)) {
 		item := l.value()
 		if operator, isOperator := item.(keyword); isOperator {
 			visit(operator, operands)
-			operands = operands[:0]
+			operands, l.members = operands[:0], 0
 		} else {
 			operands = append(operands, item)
 			need(len(operands) <= mostOperands)

@@ -115,6 +115,8 @@ func (t *translator) statement(n syntax.Node) *ir.Node {
 		return t.All(n, ir.Maybe)
 	case "for_statement": // the step goes before the body, so that the counter is not taken for its first value
 		return t.All(n, ir.Maybe)
+	case "labeled_statement": // in an example, "{ name: value }" is an option
+		return t.At(n, ir.Dict, "", t.At(n, ir.Named, n.First().Text(), t.Of(n.First().Next())))
 	case "import_statement":
 		return t.imports(n)
 	case "export_statement":

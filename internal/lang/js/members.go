@@ -143,6 +143,7 @@ func (p *parser) property(isPattern bool) {
 	case "(", "<":
 		p.As("name")
 		p.callable("method_definition", from)
+		p.Need(p.Newest().Kind() == "method_definition")
 	case "=":
 		p.Need(p.Newest().Kind() == "property_identifier")
 		p.As("left")

@@ -19,7 +19,7 @@ var wellFormed = []string{
 	"type A<T> = T extends {b?: [c, ...d[]]} ? (e: F) => G : `h${I}`\ninterface J extends K { l(m: N): void, [o: string]: P }\nenum Q { R = 1, S }",
 	"function a<T>(b?: T, c: keyof D = e): b is F { return g<H<I>>(j! as K) < l }\nconst m = <T,>(n: T): T => n",
 	"a = <B.C d=\"e\" f-g={h} {...i}>it's {j && <k/>}<>l</></B.C>",
-	"{ rejectUnauthorized: false }",
+	"{ a: false, b: {c: 1, d: 2} }",
 	"a = b + /* c */ d + // e\n f",
 }
 
@@ -38,6 +38,15 @@ func TestCodeIsNotTakenForACommentOrAType(t *testing.T) {
 		strings.Repeat("(a = ", 100) + "wanted()" + strings.Repeat(")", 100)} {
 		if !strings.Contains(Parse(source).Root.String(), `"wanted"`) {
 			t.Errorf("%.40q: the call was not found", source)
+		}
+	}
+}
+
+func TestABlockIsNotTakenForAnObject(t *testing.T) {
+	call := Parse("wanted(a)").Root.Kids[0].String()
+	for _, source := range []string{"{ b: 1, wanted(a) }", "{ b: 1, wanted(a)\n{} }", "{ b: { wanted(a)\n{} } }"} {
+		if !strings.Contains(Parse(source).Root.String(), call) {
+			t.Errorf("%q: the call was not found", source)
 		}
 	}
 }

@@ -65,9 +65,10 @@ func (p *parser) statement() {
 		return
 	}
 	if p.Text == "{" {
-		// Examples show options as an object by itself.
-		if !p.Try(func() { p.object(false); p.Need(p.Newest().First().Kind() == "pair"); p.semicolon() }) {
-			p.block()
+		// Examples show options as an object by itself. What could be a block is one, since it would run as one.
+		if !p.Try(p.block) {
+			p.object(false)
+			p.semicolon()
 		}
 		return
 	}

@@ -47,7 +47,7 @@ type Parser struct {
 // Our parsers leave to tree-sitter what nests deeper than this, or what they would go over more often than this.
 const (
 	maxDepth  = 300
-	maxPasses = 32
+	maxPasses = 12
 )
 
 // Fail gives up.
@@ -88,7 +88,7 @@ func (p *Parser) Advance() { p.Resume(p.Start + len(p.Text)) }
 
 // Resume goes on from an offset, up to which the caller has read.
 func (p *Parser) Resume(from int) {
-	if p.hasFailed || len(p.rows) > ir.MaxNodes || p.scanned > maxPasses*len(p.Source) {
+	if p.hasFailed || len(p.rows) > ir.MaxNodes || p.scanned > maxPasses*(len(p.Source)+1024) {
 		p.Fail()
 		return
 	}
