@@ -14,7 +14,9 @@ import (
 
 func adminCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{Use: "admin", Short: "Look after a server: access, secrets, approvals, the fleet and its records",
-		Example: "  skillmoat admin access set access.yaml\n  skillmoat admin find drop.example"}
+		Example: "  skillmoat admin access set access.yaml\n  skillmoat admin find drop.example",
+		// Without these, a mistyped subcommand would print the help and succeed.
+		Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
 	command.AddCommand(adminBrokerCommands(g)...)
 	command.AddCommand(adminFleetCommands(g)...)
 	return command
@@ -23,7 +25,13 @@ func adminCommand(g *globals) *cobra.Command {
 // subcommand makes a command under "admin". Its usage says how many arguments it takes.
 func subcommand(use, short, example string) *cobra.Command {
 	most := strings.Count(use, " ")
-	return &cobra.Command{Use: use, Short: short, Example: "  skillmoat admin " + example, Args: cobra.RangeArgs(most-strings.Count(use, "["), most)}
+	return &cobra.Command{Use: use, Short: short, Example: "  skillmoat admin " + example, Args: func(command *cobra.Command, arguments []string) error {
+		// The arguments are not repeated, since one may be a secret that belongs on the input.
+		if len(arguments) < most-strings.Count(use, "[") || len(arguments) > most {
+			return fmt.Errorf("usage: %s\nFor example: %s", command.UseLine(), strings.TrimSpace(command.Example))
+		}
+		return nil
+	}}
 }
 
 func withSubcommands(parent *cobra.Command, children ...*cobra.Command) *cobra.Command {

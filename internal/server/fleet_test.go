@@ -341,3 +341,20 @@ func TestNoLineCanBreakAnExport(t *testing.T) {
 		want(t, "too many lines", statusOf(t, l.Client, "POST /machines/{id}/journal", batch), http.StatusRequestEntityTooLarge)
 	})
 }
+
+func TestAnEnrolledMachineSyncsWhoeverIsLoggedIn(t *testing.T) {
+	t.Parallel()
+	w := start(t, optionsFor(t, "sqlite"))
+	l := w.newLaptop()
+	l.Client = w.with("")
+	_, err := l.LogIn(t.Context(), l.home, client.Proof{Token: w.service("person", "auditor").Token})
+	must(t, err)
+	id := l.sync().Machine
+	must(t, l.LogOut(t.Context(), l.home))
+	l.Client, err = client.Load(l.home)
+	must(t, err)
+	want(t, "the machine", l.sync().Machine, id)
+	must(t, l.LogOut(t.Context(), l.home))
+	_, err = client.Load(l.home)
+	wantError(t, err, "not logged in")
+}

@@ -39,6 +39,8 @@ type Login struct {
 	// Authority is the PEM of a private certificate authority, if the server has one.
 	Authority string `json:"authority,omitempty"`
 	Token     string `json:"token"`
+	// Enrolled is the machine's own token. It outlasts the logins of a person, so that syncing goes on without them.
+	Enrolled string `json:"enrolled,omitempty"`
 	// FleetKey is pinned at login. Policy signed by any other is refused.
 	FleetKey []byte `json:"fleetKey"`
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -54,9 +55,18 @@ func (c *Client) LogIn(ctx context.Context, p places.Places, proof Proof) (api.I
 	if err != nil {
 		return me, err
 	}
-	c.FleetKey = me.FleetKey
+	c.FleetKey, c.Enrolled = me.FleetKey, ""
+	if me.Kind == "machine" {
+		c.Enrolled = token
+	} else if before, err := Load(p); err == nil && before.Server == c.Server && bytes.Equal(before.FleetKey, c.FleetKey) {
+		c.Enrolled = before.Enrolled
+	}
+	return me, c.save(p)
+}
+
+func (c *Client) save(p places.Places) error {
 	content, _ := json.Marshal(c.Login) // it holds only texts
-	return me, places.WriteFile(LoginFile(p), content, 0o600)
+	return places.WriteFile(LoginFile(p), content, 0o600)
 }
 
 func (c *Client) tokenFor(ctx context.Context, proof Proof) (token string, err error) {
@@ -129,10 +139,14 @@ func (c *Client) signIn(ctx context.Context, proof Proof, challenge string) (cod
 	}
 }
 
-// LogOut revokes the login and forgets it. If the server cannot be told, the login is kept, so that it can be tried again.
+// LogOut revokes the login and forgets it, going back to the machine's own if it is enrolled.
+// If the server cannot be told, the login is kept, so that it can be tried again.
 func (c *Client) LogOut(ctx context.Context, p places.Places) error {
 	if err := c.revoke(ctx); err != nil {
 		return fmt.Errorf("%w\nThe login is still valid. To only forget it, delete %s", err, LoginFile(p))
+	}
+	if c.Enrolled != "" && c.Enrolled != c.Token {
+		return c.As(c.Enrolled).save(p)
 	}
 	return os.Remove(LoginFile(p))
 }

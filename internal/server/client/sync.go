@@ -41,6 +41,7 @@ type Synced struct {
 // Sync fetches the fleet's orders, and then sends the inventory, taken under them, and the journal.
 // A failure of one part does not keep the others from being done.
 func (c *Client) Sync(ctx context.Context, p places.Places, take func() (*inventory.Inventory, error)) (Synced, error) {
+	c = c.As(cmp.Or(c.Enrolled, c.Token))
 	folder, done := fleetFolder(p), Synced{StillInstalled: []string{}}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return done, err
