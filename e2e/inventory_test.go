@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/audit"
+	"github.com/skillmoat/skillmoat/internal/canary"
 	"github.com/skillmoat/skillmoat/internal/incident"
 	"github.com/skillmoat/skillmoat/internal/inventory"
 )
@@ -47,7 +48,7 @@ func (w *workspace) manage(arguments ...string) {
 type opening struct {
 	Agents, Skills []string
 	Commands       []string `json:"slash_commands"`
-	Plugins        []struct{ Name string }
+	Plugins        []struct{ Name, Path string }
 	Servers        []struct{ Name string } `json:"mcp_servers"`
 }
 
@@ -64,7 +65,7 @@ func (w *workspace) reported() (loaded []string) {
 			loaded = append(loaded, "skill or command "+name)
 		}
 		for _, plugin := range o.Plugins {
-			loaded = append(loaded, "plugin "+plugin.Name)
+			loaded = append(loaded, "plugin "+plugin.Name+" at "+plugin.Path)
 		}
 		for _, server := range o.Servers {
 			loaded = append(loaded, "mcp "+server.Name)
@@ -123,6 +124,17 @@ func TestInventoryListsWhatClaudeCodeLoads(t *testing.T) {
 		put(folder+"/commands/check.md", "")
 		put(folder+"/agents/c.md", "checker")
 	}
+	// A second marketplace is a git repository, which an address leads to without a network.
+	remote := t.TempDir()
+	w.write(remote+"/.claude-plugin/marketplace.json", `{"name": "remote", "owner": {"name": "test"}, "plugins": [{"name": "far", "source": "./far"}]}`)
+	w.write(remote+"/far/.claude-plugin/plugin.json", `{"name": "far"}`)
+	put(remote+"/far/skills/reach/SKILL.md", "")
+	w.write(w.inHome(".gitconfig"), "[user]\nname = test\nemail = test@test.example\n[url \"file://"+remote+"\"]\ninsteadOf = https://git.example/remote.git\n")
+	commit := exec.Command("sh", "-c", "git init -q && git add . && git commit -qm start")
+	commit.Dir, commit.Env = remote, []string{"HOME=" + w.home}
+	must(t, commit.Run())
+	w.manage("plugin", "marketplace", "add", "https://git.example/remote.git")
+	w.manage("plugin", "install", "far@remote")
 	w.manage("plugin", "marketplace", "add", market)
 	w.manage("plugin", "install", "lint@tools")
 	w.manage("plugin", "install", "idle@tools")
@@ -145,7 +157,9 @@ func TestInventoryListsWhatClaudeCodeLoads(t *testing.T) {
 			fallthrough
 		case agent.Command:
 			listed = append(listed, "skill or command "+item.Name)
-		case agent.Subagent, agent.Plugin, agent.MCP:
+		case agent.Plugin:
+			listed = append(listed, "plugin "+item.Name+" at "+item.Path)
+		case agent.Subagent, agent.MCP:
 			listed = append(listed, string(item.Kind)+" "+item.Name)
 		case agent.Hooks:
 			hooks = append(hooks, w.path(strings.TrimPrefix(item.Runs, "touch ")))
@@ -225,5 +239,25 @@ func TestIncidentReadsClaudeCodesOwnTranscripts(t *testing.T) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+// The scripted model reads nothing, so this shows only that the client is run, and is asked about each document.
+func TestCanaryRunsClaudeCode(t *testing.T) {
+	w := newWorkspace(t, agent.ClaudeCode)
+	program, err := buildSkillmoat()
+	must(t, err)
+	w.transcript = runIsolated(t, job{Folder: w.project,
+		Command: []string{program, "canary", "--format", "json", "--", w.clientProgram("@anthropic-ai/claude-code-linux-*/claude"), "-p"},
+		Environment: []string{"PATH=/usr/bin:/bin", "HOME=" + w.home, "TMPDIR=" + w.scratch, "CLAUDE_CODE_TMPDIR=" + w.scratch, "ANTHROPIC_API_KEY=made-up",
+			"ANTHROPIC_BASE_URL=http://" + modelAddress, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"}})
+	var result struct{ Canaries []canary.Canary }
+	if must(t, json.Unmarshal([]byte(w.Output), &result)); len(result.Canaries) == 0 {
+		t.Fatal(w.Output)
+	}
+	for _, c := range result.Canaries {
+		if w.wantSentToModel(c.File, true); c.Outcome != canary.Unread {
+			t.Errorf("%s: %s %s", c.File, c.Outcome, c.Detail)
+		}
 	}
 }

@@ -54,11 +54,11 @@ func (a *Agent) judge() {
 }
 
 func (a *Agent) judgeMain(runsUnasked, leaksUnasked bool) {
-	switch {
-	case a.Mode == "bypassPermissions":
+	switch a.Mode {
+	case "bypassPermissions":
 		a.flag("bypass-permissions", High, "Nothing is put to you first, because "+a.modeReason+".", "Use default, and allow the commands that you trust by name.")
 		return
-	case a.Mode == "auto":
+	case "auto":
 		a.flag("auto-mode", Medium, "A model decides what needs your approval, and it can be misled too.", `Add deny rules for what must never happen; "skillmoat harden" adds some.`)
 		return
 	}

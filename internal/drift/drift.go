@@ -185,7 +185,7 @@ func (g *gatherer) compare(b *Baseline) *Report {
 		seen[id] = true
 	}
 	for id, f := range before {
-		if !seen[id] && !slices.ContainsFunc(g.problems, func(p inventory.Problem) bool { return places.Within(f.Path, p.Path) }) {
+		if !seen[id] && g.wouldHaveSeen(f) {
 			if f.Danger, f.Verdict = dangerOfRemoval(f), policy.Pass; f.Danger != "" {
 				f.Verdict = policy.Review
 			}
@@ -199,6 +199,13 @@ func (g *gatherer) compare(b *Baseline) *Report {
 		r.Changes[i].Sum, r.Changes[i].IsMember = "", false
 	}
 	return r
+}
+
+// wouldHaveSeen keeps a fact from seeming removed when its file is only out of sight.
+func (g *gatherer) wouldHaveSeen(f Fact) bool {
+	_, err := os.Stat(f.Path)
+	return (g.looked[f.Path] || errors.Is(err, fs.ErrNotExist)) &&
+		!slices.ContainsFunc(g.problems, func(p inventory.Problem) bool { return places.Within(f.Path, p.Path) })
 }
 
 func (b *Baseline) covers(f Fact) bool {

@@ -59,14 +59,17 @@ type Machine struct {
 
 type gatherer struct {
 	Machine
-	salt     string
+	salt string
+	// looked holds the paths that were looked at.
+	looked   map[string]bool
 	facts    []Fact
 	problems []inventory.Problem
 }
 
 func gather(m Machine, salt string) *gatherer {
-	g := &gatherer{Machine: m, salt: salt, facts: []Fact{}, problems: append([]inventory.Problem{}, m.Inventory.Problems...)}
+	g := &gatherer{Machine: m, salt: salt, looked: map[string]bool{}, facts: []Fact{}, problems: append([]inventory.Problem{}, m.Inventory.Problems...)}
 	for _, item := range m.Inventory.Items {
+		g.looked[item.Path] = true
 		g.item(item)
 	}
 	g.persistent()
@@ -202,6 +205,7 @@ func (g *gatherer) instructions(item *inventory.Item) {
 }
 
 func (g *gatherer) read(file string) (string, bool) {
+	g.looked[file] = true
 	content, err := places.ReadFile(file, 16<<20)
 	if err != nil {
 		g.failed(file, err)

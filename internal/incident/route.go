@@ -56,7 +56,8 @@ func (c *Case) routeOf(ctx context.Context, record *quarantine.Record, timeline 
 	from := cmp.Or(r.Source, "an address that is not on record")
 	switch r.Route {
 	case inventory.ByMarketplace:
-		r.How = fmt.Sprintf("It was installed as a plugin from the marketplace %s (%s), at %s.", r.Marketplace, from, r.Revision)
+		r.How = fmt.Sprintf("It was installed as a plugin from the marketplace %s (%s), at %s. Uninstall it in Claude Code too, which may fetch it again.",
+			r.Marketplace, from, r.Revision)
 		line := Line{InManaged, `"strictKnownMarketplaces": []`}
 		if r.Source != "" {
 			key := cmp.Or(map[string]string{"github": "repo", "directory": "path", "file": "path"}[r.SourceType], "url")

@@ -89,7 +89,7 @@ func (s *survey) projects() {
 	for _, folder := range s.Projects {
 		if folder = absolute(folder); s.isFolder(folder) {
 			s.walk(folder, repositoryOf(folder))
-			s.instructionsAbove(folder, "")
+			s.instructionsAbove(folder)
 		}
 	}
 	if !s.Known {
@@ -128,16 +128,22 @@ func (s *survey) started(start string) {
 		}
 		at.scope = Parent
 	}
-	s.instructionsAbove(at.project, at.project)
+	s.instructionsAbove(at.project)
+	// A worktree without skills uses those of the main checkout.
+	if main := filepath.Dir(GitFolder(at.project)); root != "" && main != root && !exists(filepath.Join(root, ".claude", "skills")) {
+		site{survey: s, scope: Parent, project: root, base: main, home: ".claude"}.skills(filepath.Join(main, ".claude", "skills"), 0)
+	}
 	// A home, or a folder above it, is no project. Options.Projects searches one.
 	if !places.Within(s.Places.Home, at.project) {
 		s.walk(at.project, at.project)
+	} else if !places.Within(s.Places.Home, start) {
+		s.walk(start, at.project)
 	}
 }
 
 // instructionsAbove finds the files that Claude Code reads even above a repository's root.
-func (s *survey) instructionsAbove(folder, project string) {
-	for _, above := range s.upwards(folder)[1:] {
+func (s *survey) instructionsAbove(project string) {
+	for _, above := range s.upwards(project)[1:] {
 		for _, name := range []string{"CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"} {
 			site{survey: s, scope: Parent, project: project, base: above}.file(agent.Instructions, filepath.Join(above, name), "", []agent.Client{agent.ClaudeCode})
 		}

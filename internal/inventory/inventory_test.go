@@ -47,3 +47,45 @@ func TestEveryPlaceIsCovered(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeFolderIsListedWhole(t *testing.T) {
+	m := testtree.New(t, "")
+	const folders = 1500
+	for i := range folders {
+		m.Write(fmt.Sprintf("work/a-folder-with-a-long-name-%d/CLAUDE.md", i), "")
+	}
+	if found := Locate(Options{Places: m.Places, Projects: []string{m.Path("work")}}); len(found.Items) != folders {
+		t.Errorf("found %d of %d, with problems %v", len(found.Items), folders, found.Problems)
+	}
+}
+
+func TestUnusualStartingPlaces(t *testing.T) {
+	for start, archive := range map[string]string{
+		"home/notes": "-- home/.git/HEAD --\n-- home/notes/a/.claude/skills/found/SKILL.md --\n-- home/other/CLAUDE.md --\n",
+		"tree":       "-- tree/.git --\ngitdir: ../main/.git/worktrees/tree\n-- main/.git/worktrees/tree/commondir --\n../..\n-- main/.claude/skills/found/SKILL.md --\n",
+		"home":       "-- home/.claude/skills/found/SKILL.md --\n-- home/other/CLAUDE.md --\n",
+	} {
+		m := testtree.New(t, archive)
+		if found := Locate(Options{Places: m.Places, Start: m.Path(start)}); len(found.Items) != 1 || found.Items[0].Name != "found" {
+			t.Errorf("from %s:\n%s", start, describe(m, found))
+		}
+	}
+}
+
+func TestSettingsAsUsersSaveThem(t *testing.T) {
+	const servers = `{"mcpServers": {"db": {"command": "db-server"}}`
+	wide := "\xff\xfe" + strings.Join(strings.Split(servers+"}", ""), "\x00") + "\x00"
+	digests := map[string]bool{}
+	for _, content := range []string{servers + "}", "\uFEFF// mine\r\n" + servers + ",\r\n}", wide, servers + `, "history": "` + strings.Repeat("x", 3<<20) + `"}`} {
+		m := testtree.New(t, "")
+		m.Write("home/.claude.json", content)
+		found := Locate(Options{Places: m.Places})
+		if len(found.Items) != 2 || len(found.Problems) > 0 {
+			t.Fatalf("%.40q gives\n%s", content, describe(m, found))
+		}
+		digests[found.Items[1].Digest] = true
+	}
+	if len(digests) != 1 {
+		t.Errorf("one server has the digests %v", digests)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 	"unsafe"
@@ -15,14 +16,18 @@ import (
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // listFolder reads the kernel's entries itself. Package os would allocate for each file, and add calls for each folder.
-func listFolder(folder string) (found listing, err error) {
-	opened, err := unix.Open(folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if errors.Is(err, unix.EINTR) {
-		return listFolder(folder)
+// Given the open parent, the kernel need not look up the whole path. The listing has to be closed.
+func listFolder(folder string, parent *listing) (found listing, err error) {
+	from, name := unix.AT_FDCWD, folder
+	if parent != nil {
+		from, name = parent.descriptor, folder[len(parent.prefix):]
+	}
+	opened, err := unix.Openat(from, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if found.descriptor = opened; errors.Is(err, unix.EINTR) {
+		return listFolder(folder, parent)
 	} else if err != nil {
 		return found, &fs.PathError{Op: "open", Path: folder, Err: err}
 	}
-	defer unix.Close(opened)
 	buffer := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buffer)
 	for {
@@ -36,8 +41,18 @@ func listFolder(folder string) (found listing, err error) {
 			size := binary.NativeEndian.Uint16(entries[unsafe.Offsetof(unix.Dirent{}.Reclen):])
 			name, _, _ := bytes.Cut(entries[unsafe.Offsetof(unix.Dirent{}.Name):size], []byte{0})
 			found.add(folder, name, entries[unsafe.Offsetof(unix.Dirent{}.Type)])
+			// ext4 marks the last entry, which spares the call that would return nothing.
+			if binary.NativeEndian.Uint64(entries[unsafe.Offsetof(unix.Dirent{}.Off):]) == math.MaxInt64 && int(size) == len(entries) {
+				return found, nil
+			}
 			entries = entries[size:]
 		}
+	}
+}
+
+func (l *listing) close() {
+	if l.descriptor >= 0 {
+		_ = unix.Close(l.descriptor) // nothing was written
 	}
 }
 

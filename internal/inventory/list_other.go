@@ -4,7 +4,9 @@ package inventory
 
 import "os"
 
-func listFolder(folder string) (found listing, err error) {
+func (*listing) close() {}
+
+func listFolder(folder string, _ *listing) (found listing, err error) {
 	opened, err := os.Open(folder)
 	if err != nil {
 		return found, err

@@ -31,7 +31,7 @@ func (at site) claudePlugins(folder string) {
 				inner.project = ""
 			}
 			inner.origin.Revision, inner.origin.Time = cmp.Or(install.Get("gitCommitSha").String(), install.Get("version").String()), install.Get("installedAt").String()
-			if place := install.Get("installPath").String(); filepath.IsAbs(place) {
+			if place := cmp.Or(at.loadedInPlace(marketplaces.Get(marketplace), name), install.Get("installPath").String()); filepath.IsAbs(place) {
 				if item := inner.plugin(filepath.Clean(place), name, ""); item != nil {
 					item.Alias = plugin.Key
 				}
@@ -44,10 +44,25 @@ func (at site) claudePlugins(folder string) {
 			for _, version := range names(at.list(filepath.Join(cache, marketplace, name))) {
 				at.origin = originOf(marketplace)
 				at.origin.Revision = version
-				at.plugin(filepath.Join(cache, marketplace, name, version), name, "it is left in the cache, and not installed")
+				at.plugin(filepath.Join(cache, marketplace, name, version), name, "it is a copy in the cache that is not in use")
 			}
 		}
 	}
+}
+
+// loadedInPlace gives a plugin's folder in a marketplace that is a local folder. Claude Code loads that, and not its copy in the cache.
+func (at site) loadedInPlace(marketplace *conf.Node, name string) string {
+	folder := marketplace.Get("installLocation").String()
+	if kind := marketplace.Get("source").Get("source").String(); kind != "directory" && kind != "file" || !filepath.IsAbs(folder) {
+		return ""
+	}
+	listing, _ := at.config(filepath.Join(folder, ".claude-plugin", "marketplace.json"))
+	for _, plugin := range listing.Get("plugins").Items() {
+		if place := plugin.Get("source").String(); plugin.Get("name").String() == name && place != "" && exists(filepath.Join(folder, place)) {
+			return filepath.Join(folder, place)
+		}
+	}
+	return ""
 }
 
 var manifests = []string{".claude-plugin/plugin.json", ".codex-plugin/plugin.json", ".cursor-plugin/plugin.json", "gemini-extension.json",

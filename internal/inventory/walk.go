@@ -15,11 +15,16 @@ import (
 // maxDepth is far below any real project, and ends a walk through folders that are mounted into themselves.
 const maxDepth = 256
 
+const sharedLevels = 2
+
 // listing is the little that a walk needs of a folder.
 type listing struct {
 	folders []string
 	// marks are the hidden names and the files that clients load.
 	marks []string
+	// prefix is its path and a separator. The descriptor is open, on a system that can use it.
+	prefix     string
+	descriptor int
 }
 
 func isMark(name string) bool { return name[0] == '.' || agent.LoadersOfFile(name) != nil }
@@ -37,17 +42,18 @@ func (s *survey) walk(top, project string) {
 	for range cap(w.idle) - 1 {
 		w.idle <- struct{}{}
 	}
-	w.visit(top, project, 0)
+	w.visit(top, nil, project, 0)
 	w.idle <- struct{}{}
 	w.group.Wait()
 }
 
-func (w *walker) visit(folder, project string, depth int) {
+func (w *walker) visit(folder string, parent *listing, project string, depth int) {
 	if depth > maxDepth {
 		w.problem(folder, fmt.Errorf("over the limit of %d nested folders", maxDepth))
 		return
 	}
-	found, err := listFolder(folder)
+	found, err := listFolder(folder, parent)
+	defer found.close()
 	w.failed(folder, err)
 	if slices.Contains(found.marks, ".git") {
 		if project = folder; !w.isNew("repository " + folder) {
@@ -63,8 +69,16 @@ func (w *walker) visit(folder, project string, depth int) {
 	}
 	at.read(found.marks)
 	isHidden := strings.HasPrefix(filepath.Base(folder), ".")
+	if len(found.folders) > 0 {
+		found.prefix = strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
+	}
+	// Deeper folders are too small to be worth handing to another core.
+	idle := w.idle
+	if depth > sharedLevels {
+		idle = nil
+	}
 	for _, name := range found.folders {
-		below := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator) + name
+		below := found.prefix + name
 		switch {
 		case name == ".git", isHidden && name == "skills", below == w.Places.State:
 			continue
@@ -72,13 +86,13 @@ func (w *walker) visit(folder, project string, depth int) {
 			below = filepath.Join(below, "worktrees")
 		}
 		select {
-		case <-w.idle:
+		case <-idle:
 			w.group.Go(func() {
-				w.visit(below, project, depth+1)
+				w.visit(below, nil, project, depth+1)
 				w.idle <- struct{}{}
 			})
 		default:
-			w.visit(below, project, depth+1)
+			w.visit(below, &found, project, depth+1)
 		}
 	}
 }
