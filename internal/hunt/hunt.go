@@ -177,24 +177,23 @@ func (m *Match) compare(p, sample *profile) {
 	}
 }
 
-// innermost keeps the copies and, of a part and its holder that are both only related, the part.
+// innermost keeps, of a part and what holds it, the surer match, and the part if they are as sure.
 func innermost(found []Match) (matches []Match) {
-	isCopy, hasPart := map[*inventory.Item]bool{}, map[*inventory.Item]bool{}
+	rank, isDropped := map[*inventory.Item]int{}, map[*inventory.Item]bool{}
+	found = slices.DeleteFunc(found, func(m Match) bool { return m.Kinship == "" })
 	for _, m := range found {
-		isCopy[m.Item] = m.IsCopy()
-		for holder := m.Holder; holder != nil && m.Kinship != ""; holder = holder.Holder {
-			hasPart[holder] = true
-		}
+		rank[m.Item] = slices.Index(kinships, m.Kinship)
 	}
 	for _, m := range found {
-		isKept := m.IsCopy() || m.Kinship != "" && !hasPart[m.Item]
 		for holder := m.Holder; holder != nil; holder = holder.Holder {
-			isKept = isKept && !isCopy[holder]
-		}
-		if isKept {
-			matches = append(matches, m)
+			if own, isMatch := rank[holder]; isMatch && own < rank[m.Item] {
+				isDropped[m.Item] = true
+			} else {
+				isDropped[holder] = true
+			}
 		}
 	}
+	matches = slices.DeleteFunc(found, func(m Match) bool { return isDropped[m.Item] })
 	slices.SortStableFunc(matches, func(a, b Match) int {
 		return cmp.Compare(slices.Index(kinships, a.Kinship), slices.Index(kinships, b.Kinship))
 	})

@@ -50,6 +50,8 @@ type Entry struct {
 type Row struct {
 	Tone  policy.Verdict
 	Cells []string
+	// Note goes on a line of its own below the cells.
+	Note string
 }
 
 //go:embed document.html
@@ -134,7 +136,9 @@ func (t *terminal) table(s Section) {
 			}
 			line.WriteString(cell + padding)
 		}
-		t.printf("  %s\n", strings.TrimRight(line.String(), " "))
+		if t.printf("  %s\n", strings.TrimRight(line.String(), " ")); row.Note != "" {
+			t.printf("%*s%s\n", widths[0]+4, "", t.paint(dim, t.wrap(Printable(row.Note), widths[0]+4)))
+		}
 	}
 }
 
@@ -164,6 +168,9 @@ func (d *Document) markdown(page *bytes.Buffer) {
 			for i := range cells {
 				cells[i] = inert(cells[i])
 			}
+			if row.Note != "" {
+				cells[len(cells)-1] += "<br>" + inert(row.Note)
+			}
 			fmt.Fprintf(page, "| %s |\n", strings.Join(cells, " | "))
 		}
 	}
@@ -174,7 +181,7 @@ func inert(sentence string) string {
 	words := strings.Fields(Printable(sentence))
 	for i, word := range words {
 		bare := strings.TrimRight(word, ".,;:")
-		if strings.ContainsAny(bare, "\\`*_[]<>#|~&@:/$") || strings.Contains(strings.ToLower(bare), "www.") || i == 0 && strings.Trim(bare, "-+=") == "" && bare != "" {
+		if strings.ContainsAny(bare, "\\`*_[]<>#|~&@:/$") && strings.Trim(bare, "0123456789:") != "" || strings.Contains(strings.ToLower(bare), "www.") || i == 0 && strings.Trim(bare, "-+=") == "" && bare != "" {
 			words[i] = strings.ReplaceAll(code(bare), "|", `\|`) + word[len(bare):]
 		}
 	}

@@ -96,7 +96,7 @@ func Quarantine(label string, records []*quarantine.Record, p places.Places) *Do
 		if r.State == quarantine.Denied || r.State == quarantine.Moving {
 			place += " (denied, but not moved)"
 		}
-		s.Rows = append(s.Rows, Row{policy.Review, []string{string(r.Kind), r.Name, shortDigest(cmp.Or(r.Digests...)), cmp.Or(r.ID, "-"), place}})
+		s.Rows = append(s.Rows, Row{Tone: policy.Review, Cells: []string{string(r.Kind), r.Name, shortDigest(cmp.Or(r.Digests...)), cmp.Or(r.ID, "-"), place}})
 	}
 	if len(records) > 0 {
 		d.Sections = []Section{s}
@@ -131,7 +131,7 @@ func quarantineSection(r *incident.Report, p places.Places) Section {
 		s.Entries = append(s.Entries, Entry{Label: string(record.State), Title: p.Shown(record.Path)})
 	}
 	if len(r.Digests) > 0 {
-		s.Entries = append(s.Entries, Entry{Tone: policy.Review, Label: "others", Title: "To deny it on every machine, add to the system's policy:",
+		s.Entries = append(s.Entries, Entry{Tone: policy.Review, Label: "elsewhere", Title: "To deny it on every machine, add to the system's policy:",
 			Code: []string{`denied_digests: ["` + strings.Join(r.Digests, `", "`) + `"]`}})
 	}
 	return s
@@ -179,7 +179,7 @@ func timelineSection(r *incident.Report, p places.Places) Section {
 		// Which programs ran is plain from the call.
 		effects := slices.DeleteFunc(slices.Clone(e.Effects), func(done string) bool { return strings.HasPrefix(done, "run:") })
 		if len(effects) > 0 {
-			row.Tone, row.Cells[5] = policy.Review, row.Cells[5]+"  ["+strings.Join(effects, ", ")+"]"
+			row.Tone, row.Note = policy.Review, strings.Join(effects, ", ")
 		}
 		s.Rows = append(s.Rows, row)
 	}

@@ -22,7 +22,7 @@ func Inventory(inv *inventory.Inventory, p places.Places) *Document {
 	for i, item := range inv.Items {
 		if counts[item.Verdict]++; i == 0 || item.Project != inv.Items[i-1].Project {
 			d.Sections = append(d.Sections, Section{Title: "In " + cmp.Or(p.Shown(item.Project), "every project"),
-				Columns: []string{"Verdict", "Kind", "Name", "Scope", "Agents", "Origin", "Approval", "Digest", "Path", "Notes"}})
+				Columns: []string{"Verdict", "Kind", "Name", "Scope", "Agents", "Origin", "Approval", "Digest", "Path"}})
 		}
 		s := &d.Sections[len(d.Sections)-1]
 		place := placeOf(item, p)
@@ -34,7 +34,7 @@ func Inventory(inv *inventory.Inventory, p places.Places) *Document {
 			agents += fmt.Sprintf(" +%d", len(item.Agents)-1)
 		}
 		s.Rows = append(s.Rows, Row{item.Verdict, []string{item.Verdict.String(), string(item.Kind), item.Name, string(item.Scope), agents,
-			string(item.Origin.Route), string(item.Approval), shortDigest(item.Digest), place, strings.Join(notesOn(item, p), "; ")}})
+			string(item.Origin.Route), string(item.Approval), shortDigest(item.Digest), place}, strings.Join(notesOn(item, p), "; ")})
 	}
 	d.Title = fmt.Sprintf("%s: %d block, %d review, %d pass", count(len(inv.Items), "item"), counts[policy.Block], counts[policy.Review], counts[policy.Pass])
 	d.addProblems(inv.Problems, p)
