@@ -35,10 +35,11 @@ type sense struct {
 // lexicon is a trie of every language's words. Its edges live in one hash table,
 // which is quick to fill at start-up and takes one probe per byte.
 type lexicon struct {
-	grammars []grammar
-	edges    []edge
-	nodes    []trieNode
-	senses   []sense
+	grammars   []grammar
+	edges      []edge
+	nodes      []trieNode
+	senses     []sense
+	firstWords wordFilter
 }
 
 type edge struct{ key, child uint32 }
@@ -126,6 +127,7 @@ func (l *lexicon) addPhrase(phrase string, language uint8, meaning concept) {
 
 func (l *lexicon) add(phrase string, language uint8, meaning concept) {
 	phrase, isStem := strings.CutSuffix(phrase, "*")
+	l.firstWords.add(phrase, isStem)
 	node := uint32(0)
 	for i := range len(phrase) {
 		slot := l.slot(node, phrase[i])

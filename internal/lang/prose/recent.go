@@ -10,7 +10,7 @@ import (
 type recentWords [1 << recentBits]recentWord
 
 const (
-	recentBits = 14
+	recentBits = 12
 	// spelledBytes is how much of a word is remembered.
 	spelledBytes = 8
 	eachByte     = 0x0101010101010101
@@ -25,6 +25,36 @@ type recentWord struct {
 	node, senses uint16
 	// afterSpace holds what can start the next word of such a phrase.
 	afterSpace byteSet
+}
+
+func hash(spelling uint64, bits int) uint64 { return spelling * 0x9E3779B97F4A7C15 >> (64 - bits) }
+
+// wordFilter rules out most of the words that start no phrase. It is small enough to stay in the processor's cache.
+type wordFilter struct {
+	words, stems [1 << filterBits / 8]uint8
+}
+
+const (
+	filterBits = 16
+	// stemMask keeps the bytes by which a stem is known. None is shorter.
+	stemMask     = 1<<(8*shortestStem) - 1
+	shortestStem = 3
+)
+
+func (f *wordFilter) add(phrase string, isStem bool) {
+	end, spelling := spell(phrase, 0)
+	set := &f.words
+	if isStem && end == len(phrase) {
+		if set, spelling = &f.stems, spelling&stemMask; end < shortestStem {
+			panic("the stem " + phrase + " is too short")
+		}
+	}
+	set[hash(spelling, filterBits)/8] |= 1 << (hash(spelling, filterBits) % 8)
+}
+
+func (f *wordFilter) mayHold(spelling uint64) bool {
+	word, stem := hash(spelling, filterBits), hash(spelling&stemMask, filterBits)
+	return (f.words[word/8]>>(word%8)|f.stems[stem/8]>>(stem%8))&1 != 0
 }
 
 // spell returns the end of the ASCII word at an offset, and its spelling. It looks at eight bytes at once,
@@ -60,7 +90,10 @@ func (t *tokenizer) matchWord(start, end int, spelling uint64) (senses int32, ph
 	if end < len(body) && body[end] >= utf8.RuneSelf {
 		return t.lexicon.match(body, start, true)
 	}
-	known := &t.recentWords[spelling*0x9E3779B97F4A7C15>>(64-recentBits)]
+	if !t.lexicon.firstWords.mayHold(spelling) {
+		return 0, end
+	}
+	known := &t.recentWords[hash(spelling, recentBits)]
 	if known.spelling != spelling {
 		*known = t.lexicon.describe(spelling)
 	}
