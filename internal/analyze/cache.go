@@ -23,7 +23,7 @@ type cacheKey struct {
 
 // The bounds on each of the two generations.
 const (
-	maxCachedWeight = 32 << 20
+	maxCachedWeight = 20 << 20
 	maxCacheKeys    = 50_000
 )
 

@@ -15,7 +15,7 @@ const (
 	ballastSize = 56 << 20
 	usualLimit  = ballastSize + 288<<20
 	// leastRoom is what the limit leaves above the memory in use. With less, the collector would run all the time.
-	leastRoom = 96 << 20
+	leastRoom = 80 << 20
 )
 
 // TuneMemory sets the collector of this process up for scanning.

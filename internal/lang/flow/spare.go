@@ -13,7 +13,7 @@ type spare struct {
 	used   int
 }
 
-const mostSpareValues = 1 << 16
+const mostSpareValues = 1 << 15
 
 var spares = sync.Pool{New: func() any { return new(spare) }}
 

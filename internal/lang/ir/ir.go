@@ -108,7 +108,7 @@ type Builder struct {
 // New makes a node.
 func (b *Builder) New(op Op, start, end int, str string, kids ...*Node) *Node {
 	if len(b.slab) == 0 {
-		b.slab = make([]Node, min(b.nodes+8, 1024))
+		b.slab = make([]Node, b.slabSize())
 	}
 	node := &b.slab[0]
 	b.slab, b.nodes = b.slab[1:], b.nodes+1
@@ -116,12 +116,15 @@ func (b *Builder) New(op Op, start, end int, str string, kids ...*Node) *Node {
 	return node
 }
 
+// slabSize grows slowly, since most programs are a few lines and would leave a large slab unused.
+func (b *Builder) slabSize() int { return min(b.nodes/4+8, 512) }
+
 // Kids makes room for the kids of a node.
 func (b *Builder) Kids(count int) []*Node {
 	if count == 0 {
 		return nil
 	} else if len(b.kids) < count {
-		b.kids = make([]*Node, max(min(b.nodes+8, 1024), count))
+		b.kids = make([]*Node, max(b.slabSize(), count))
 	}
 	kids := b.kids[:count:count]
 	b.kids = b.kids[count:]
