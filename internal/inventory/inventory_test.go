@@ -89,3 +89,15 @@ func TestSettingsAsUsersSaveThem(t *testing.T) {
 		t.Errorf("one server has the digests %v", digests)
 	}
 }
+
+func TestSecretsThatOnlyTheirNameGivesAwayAreBlanked(t *testing.T) {
+	for _, text := range []string{"db --password short", "db --api-key=short", `export A_TOKEN="short"`, "set -gx A_TOKEN short",
+		"proxy --header Authorization: Bearer short", "proxy --header X-Api-Key: short", "https://a.example/?v=1&token=short"} {
+		if got := Redacted(text); strings.Contains(got, "short") {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	if harmless := "db --token $A_TOKEN --port 1"; Redacted(harmless) != harmless {
+		t.Errorf("%s became %s", harmless, Redacted(harmless))
+	}
+}

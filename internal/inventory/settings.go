@@ -166,7 +166,7 @@ func (at site) entry(kind agent.Kind, name, runs string, holder *Item, file, tex
 func Redacted(text string) string {
 	words := strings.Split(secret.Redact(text), " ")
 	for i, word := range words {
-		if i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=") && effect.NamesSecret(words[i-1]) && !strings.HasPrefix(word, "$") {
+		if i > 0 && introducesSecret(words[i-1], words[0]) && !strings.HasPrefix(word, "$") {
 			words[i] = "***"
 			continue
 		}
@@ -180,6 +180,12 @@ func Redacted(text string) string {
 		words[i] = strings.Join(parameters, "&")
 	}
 	return strings.Join(words, " ")
+}
+
+// introducesSecret reports whether a word names the secret that follows it: as an option, in a header, or in fish's or csh's assignment.
+func introducesSecret(word, program string) bool {
+	isName := strings.HasPrefix(word, "-") || strings.HasSuffix(word, ":") || program == "set" || program == "setenv"
+	return word == "Bearer" || isName && !strings.Contains(word, "=") && effect.NamesSecret(word)
 }
 
 // switchOff marks the plugins that no settings enable, and all that lies within something that is off.
