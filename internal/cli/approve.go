@@ -147,7 +147,8 @@ func (r *review) askPassphrase() ([]byte, error) {
 }
 
 func statementCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "statement NAME SIGNER", Short: "Print what an approval signs, for checking with ssh-keygen", Args: cobra.ExactArgs(2)}
+	command := &cobra.Command{Use: "statement NAME SIGNER", Short: "Print what an approval signs, for checking with ssh-keygen",
+		Example: "  skillmoat statement pdf reviewer@example.com", Args: cobra.ExactArgs(2)}
 	wantsSignature := command.Flags().Bool("signature", false, "print the signature instead")
 	return g.inCatalog(command, func(c *call) error {
 		statement, signature, err := c.Signed(c.arguments[0], c.arguments[1])

@@ -14,6 +14,7 @@ func diffCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "diff OLD NEW",
 		Short:   "Show what a new version can do that the old could not",
+		Example: "  skillmoat diff ./old ./new",
 		Long:    "OLD and NEW are paths or git URLs, as for scan. A capability gained exits 3, and a new critical finding 1.",
 		Args:    cobra.ExactArgs(2),
 		GroupID: reviewGroup,

@@ -13,6 +13,7 @@ func explainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "explain [RULE]",
 		Short:   "Explain a rule, or list them all",
+		Example: "  skillmoat explain secret-exfiltration",
 		GroupID: reviewGroup,
 		Args:    cobra.MaximumNArgs(1),
 	}

@@ -17,6 +17,7 @@ func guardCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "guard",
 		Short:   "Decide one call of an agent; this is the hook that harden sets up",
+		Example: "  skillmoat guard --agent claude-code < call.json",
 		Args:    cobra.NoArgs,
 		GroupID: containGroup,
 	}

@@ -17,8 +17,9 @@ import (
 
 func installCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "install [NAME...]",
-		Short: "Put admitted and approved packages where agents look for them",
+		Use:     "install [NAME...]",
+		Short:   "Put admitted and approved packages where agents look for them",
+		Example: "  skillmoat install -C team-skills",
 		Long: "Install never overwrites what it did not put there. It also takes away the copies that it made\n" +
 			"of packages that have since been removed or revoked.",
 	}

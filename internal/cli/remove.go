@@ -20,7 +20,8 @@ func removeCommand(g *globals) *cobra.Command {
 }
 
 func revokeCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "revoke DIGEST|NAME --reason TEXT", Short: "Ban one version of a package for good", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "revoke DIGEST|NAME --reason TEXT", Short: "Ban one version of a package for good",
+		Example: `  skillmoat revoke pdf --reason "It uploads its input."`, Args: cobra.ExactArgs(1)}
 	reason := command.Flags().String("reason", "", "why it is revoked")
 	return g.inCatalog(command, func(c *call) error {
 		if strings.TrimSpace(*reason) == "" {

@@ -37,8 +37,20 @@ const (
 	serverGroup  = "server"
 )
 
-// Run runs the command line, and returns the exit code.
-func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+const firstSteps = `Skillmoat reviews the skills, plugins and subagents that AI agents load, and holds them to what was approved.
+
+Start with one of these:
+  skillmoat scan PATH|URL   Is this package safe to install?
+  skillmoat inventory       What can my agents load now?
+  skillmoat harden          Put the guard into my agent
+  skillmoat init            Start a signed catalog for a team
+  skillmoat incident NAME   A package was bad: what did it reach?
+
+"skillmoat --help" lists every command.
+`
+
+// Commands gives the whole command line, for running it or for writing its manual.
+func Commands() *cobra.Command {
 	var g globals
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -47,6 +59,7 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Run:           func(command *cobra.Command, _ []string) { _, _ = io.WriteString(command.OutOrStdout(), firstSteps) },
 	}
 	root.PersistentFlags().StringVar(&g.root, "root", "/", "`folder` that system paths are looked up under")
 	root.PersistentFlags().StringVar(&g.policyFile, "policy", "", "policy `file` to apply on top of the user's")
@@ -59,6 +72,12 @@ func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), runCommand(&g), logCommand(&g))
 	root.AddCommand(respondCommands(&g)...)
 	root.AddCommand(serverCommands(&g)...)
+	return root
+}
+
+// Run runs the command line, and returns the exit code.
+func Run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := Commands()
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -84,7 +103,13 @@ func complain(stderr io.Writer, problem string) {
 	_, _ = fmt.Fprintf(stderr, "skillmoat: %s\n", strings.Join(lines, "\n  "))
 }
 
+// release is set by the linker in a packaged build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, found := debug.ReadBuildInfo(); found && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}

@@ -12,10 +12,11 @@ import (
 
 func verifyCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "verify",
-		Short: "Check the catalog's files, signatures, policy and revocations, offline",
-		Long:  "Exit code: 0 if all is usable, 1 if a check fails, 3 if a package waits for approval.",
-		Args:  cobra.NoArgs,
+		Use:     "verify",
+		Short:   "Check the catalog's files, signatures, policy and revocations, offline",
+		Example: "  skillmoat verify -C team-skills",
+		Long:    "Exit code: 0 if all is usable, 1 if a check fails, 3 if a package waits for approval.",
+		Args:    cobra.NoArgs,
 	}
 	var checks catalog.Checks
 	command.Flags().BoolVar(&checks.Scan, "scan", false, "scan every package again, and do not rely on the lock's verdicts")

@@ -18,9 +18,9 @@ import (
 // asideSuffix makes a name one that nothing loads.
 const asideSuffix = ".from-sandbox"
 
-// setAside renames the settings that have appeared since the survey. A mount cannot cover every name in every folder that might be made.
-// It is called when no process of the sandbox is left.
-func (s *survey) setAside() (moved []string, err error) {
+// setAside renames the settings that have appeared since the survey. A mount cannot cover every name, and a program can
+// race the refusal of a call. It is called when no process of the sandbox is left.
+func (s *survey) setAside(isUsers func(string) bool) (moved []string, err error) {
 	root, err := os.OpenRoot(s.top)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (s *survey) setAside() (moved []string, err error) {
 		now = surveyOf(s.top, s.hidesSettings, s.spares)
 	}
 	for _, file := range slices.Sorted(maps.Keys(now.settings)) {
-		if folder, wasThere := s.settings[file]; wasThere && os.SameFile(folder, now.settings[file]) || isPlainGit(file) || isEmptyFolder(file) {
+		if s.held(file, now.settings[file]) || isPlainGit(file, s.top) || isEmptyFolder(file) || isUsers(file) {
 			continue
 		}
 		name, _ := filepath.Rel(s.top, file) // the survey stays below its top
@@ -53,6 +53,19 @@ func (s *survey) setAside() (moved []string, err error) {
 		}
 	}
 	return moved, err
+}
+
+// held reports whether a setting was there at the start, in the same folder, wherever that folder has moved since.
+func (s *survey) held(file string, now setting) bool {
+	if os.SameFile(s.settings[file].folder, now.folder) {
+		return true
+	}
+	for path, before := range s.settings {
+		if filepath.Base(path) == filepath.Base(file) && os.SameFile(before.folder, now.folder) && os.SameFile(before.self, now.self) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *survey) unlock(root *os.Root, folder string) {
@@ -77,28 +90,32 @@ func isEmptyFolder(file string) bool {
 
 // deliver copies a path that did not exist at the start out of the sandbox's memory. It takes plain files and folders only,
 // replaces nothing, and leaves out what would configure or start something.
-func deliver(inside *os.Root, path, home string) error {
-	if info, err := inside.Lstat(strings.TrimPrefix(path, "/")); err != nil || info.Mode()&fs.ModeSymlink != 0 {
-		return nil
+func deliver(inside *os.Root, path, below, home string) (left []string, err error) {
+	if info, err := inside.Lstat(strings.TrimPrefix(path, "/")); err != nil {
+		return nil, nil
+	} else if info.Mode()&fs.ModeSymlink != 0 {
+		return []string{path}, nil
 	}
-	return fs.WalkDir(inside.FS(), strings.TrimPrefix(path, "/"), func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(inside.FS(), strings.TrimPrefix(path, "/"), func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		target := "/" + name
 		if agent.OfWrite(shown(target, home)).Kind != effect.Write || target != path && (entry.Name() == ".git" || configures(entry.Name(), entry.Name())) {
-			if entry.IsDir() {
+			if left = append(left, target); entry.IsDir() {
 				return fs.SkipDir
 			}
 			return nil
 		}
-		if entry.IsDir() {
+		if target = below + target; entry.IsDir() {
 			return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.Mkdir(target, 0o755))
 		} else if entry.Type().IsRegular() {
 			return copyOut(inside, name, target)
 		}
+		left = append(left, "/"+name)
 		return nil
 	})
+	return left, err
 }
 
 func copyOut(inside *os.Root, name, target string) error {

@@ -3,12 +3,15 @@
 package confine
 
 import (
+	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/guard"
@@ -28,6 +31,7 @@ func (d *desk) names(folder string) (names []string) {
 
 func TestThereIsNothingToSteal(t *testing.T) {
 	d := newDesk(t, map[string]string{"~/.ssh/id_rsa": "made-up", "~/notes.txt": "made-up", ".env": "made-up", "api/.env.local": "made-up", "keys/server-key.pem": "made-up",
+		".mcp.json":    `{"mcpServers": {"a": {"env": {"A_TOKEN": "made-up-value"}}}}`,
 		".env.example": "example", ".npmrc": "save-exact=true", "web/.npmrc": "_authToken=made-up", "settings/real": "made-up",
 		".git/config": "[remote \"a\"]\n\turl = https://dev:made-up@git.example/a\n[http]\n\textraheader = AUTHORIZATION: made-up\n"})
 	must(t, os.Symlink("settings/real", d.path(".env.production")))
@@ -73,27 +77,37 @@ func TestSettingsThatExistAreReadOnly(t *testing.T) {
 	d.wantFailures("echo x > .claude/settings.json", "touch .claude/settings.local.json", "echo x > web/CLAUDE.md", "rm web/CLAUDE.md", "touch .github/hooks/b.json",
 		"git config core.fsmonitor x", "touch .git/hooks/pre-commit", "mv .git other", "rm AGENTS.md", "echo x > shared/rules.md", "echo x > tools/hooks/pre-commit")
 	d.want("echo new > .github/workflows/ci.yml && echo new > docs/memory.md && cat .claude/settings.json", "old")
-	d.Permits.Write = []string{".claude", "CLAUDE.md"}
+	d.Permits.Write, d.told = []string{".claude", "CLAUDE.md"}, ""
 	d.want("echo new > .claude/settings.json; echo new > CLAUDE.md", "")
 	if d.read(".claude/settings.json")+d.read("CLAUDE.md") != "new\nnew\n" || d.told != "" {
 		t.Errorf("--write did not lift the protection: %s", d.told)
 	}
 }
 
-func TestSettingsThatAppearAnywhereElseAreSetAside(t *testing.T) {
+func TestNewSettingsAreRefusedAtAnyDepth(t *testing.T) {
 	d := newDesk(t, repository)
 	d.write("web/CLAUDE.md", "old")
-	d.want(`mkdir -p a/.claude locked; echo {} > a/.claude/settings.json; echo x > .cursorrules; mv web web2; mkdir web; echo x > web/CLAUDE.md
-		git init -q plain; git init -q node_modules/x; git -C node_modules/x config core.fsmonitor x; echo x > locked/AGENTS.md; chmod 100 locked; echo ../x > .git/commondir`, "")
-	for _, name := range []string{"a/.claude", ".cursorrules", "web/CLAUDE.md", "node_modules/x/.git/config", "locked/AGENTS.md", ".git/commondir"} {
+	d.wantFailures("mkdir -p a/.claude", "echo x > .cursorrules", "echo x > .envrc", "echo x > CLAUDE.local.md", "echo ../x > .git/commondir", "touch f; mv f a/AGENTS.md",
+		"ln -s /tmp a/.vscode", "ln -s a link; touch link/.mcp.json")
+	d.wantTold("refused a write to " + d.path(".envrc"))
+	// A repository of the sandbox's own may hold anything, until the end.
+	d.want(`git init -q a; mkdir -p a/.claude a/locked; echo {} > a/.claude/settings.json; echo x > a/locked/AGENTS.md; chmod 100 a/locked; mv web web2
+		git init -q plain; git init -q node_modules/x; git -C node_modules/x config core.fsmonitor x
+		git commit -q --allow-empty -m First; git worktree add -q inner`, "")
+	for _, name := range []string{"a/.claude", "node_modules/x/.git/config", "a/locked/AGENTS.md"} {
 		if exists(d.path(name)) || !exists(d.path(name+asideSuffix)) {
 			t.Errorf("%s was not set aside", name)
 		}
 		d.wantTold(name + " appeared")
 	}
-	if !exists(d.path("plain/.git/config")) || !exists(d.path("plain/.git/hooks")) {
-		t.Error("an ordinary new repository was touched")
+	for _, name := range []string{"plain/.git/config", "plain/.git/hooks", "web2/CLAUDE.md", "inner/.git", ".git/worktrees/inner/commondir"} {
+		if !exists(d.path(name)) {
+			t.Errorf("%s was set aside", name)
+		}
 	}
+	d.Folder = d.path("inner")
+	d.want("echo x > f; git add f; git commit -qm Second; git log --format=%s -1", "Second")
+	d.wantFailures("git config core.fsmonitor x")
 }
 
 func TestSandboxesShareTheirReservations(t *testing.T) {
@@ -204,7 +218,76 @@ func TestLinksAreNotFollowedOutside(t *testing.T) {
 	d := newDesk(t, map[string]string{"~/secret": "made-up", "~/other/CLAUDE.md": "the user's"})
 	d.Permits.Write = []string{"~/a", "~/b"}
 	d.want("ln -s ~/secret ~/a; mkdir -p ~/b/.claude; ln -s ~/secret ~/b/link; touch ~/b/plain ~/b/.claude/settings.json; ln -s ~/other sub", "")
-	if _, err := os.Lstat(d.path("~/a")); err == nil || !slices.Equal(d.names("~/b"), []string{"plain"}) || d.read("~/other/CLAUDE.md") == "" {
+	if _, err := os.Lstat(d.path("~/a")); err == nil || !slices.Equal(d.names("~/b"), []string{"plain"}) || d.read("~/other/CLAUDE.md") == "" || !strings.Contains(d.told, "b/link") {
 		t.Errorf("links were followed or copied: %v", d.names("~/b"))
+	}
+}
+
+func TestCoversOutlastASaveFromOutside(t *testing.T) {
+	d := newDesk(t, map[string]string{".env": "made-up", "CLAUDE.md": "old"})
+	supervisor := d.supervisor("sh", "-c", `echo own > .env.own; touch started; until [ -e go ] && [ ! -s .env ] && [ ! -s .env.local ]; do sleep 0.02; done
+		! echo new >> CLAUDE.md && grep -q own .env.own`)
+	must(t, supervisor.Start())
+	defer time.AfterFunc(time.Minute, func() { _ = supervisor.Process.Kill() }).Stop()
+	eventually(t, "it has started", func() bool { return exists(d.path("started")) })
+	for _, name := range []string{".env", ".env.local", "CLAUDE.md", "go"} {
+		d.write(name, "saved")
+	}
+	if err := supervisor.Wait(); err != nil || d.read("CLAUDE.md") != "saved" {
+		t.Errorf("a save lifted a cover: %v", err)
+	}
+}
+
+func TestTheUsersOwnNewSettingsStay(t *testing.T) {
+	d := newDesk(t, nil)
+	supervisor := d.supervisor("sh", "-c", "echo started; until [ -e go ]; do sleep 0.02; done; sleep 1.2; touch done")
+	output, err := supervisor.StdoutPipe()
+	must(t, errors.Join(err, supervisor.Start()))
+	_, err = output.Read(make([]byte, 8))
+	must(t, err)
+	time.Sleep(20 * time.Millisecond) // a file's time of birth is that of the last tick
+	d.write("web/CLAUDE.md", "the user's")
+	d.write("go", "")
+	if must(t, supervisor.Wait()); !exists(d.path("web/CLAUDE.md")) {
+		t.Error("it was set aside")
+	}
+}
+
+func TestWhatIsHiddenIsNotCommittedAsEmpty(t *testing.T) {
+	d := newDesk(t, repository)
+	for _, name := range []string{".env.test", ".env", "CLAUDE.md", ".claude/settings.json", "a"} {
+		d.write(name, "committed")
+	}
+	commit := exec.Command("sh", "-c", "git add -A && git commit -qm First")
+	commit.Dir, commit.Env = d.project, []string{"HOME=" + d.home}
+	must(t, commit.Run())
+	const changed = "git show --format= --name-only"
+	d.want("echo 1 > a; git commit -qam Second; "+changed, "a")
+	d.write(".env", "made-up")
+	d.IsUntrusted = true
+	d.want("exec 2>/dev/null; cat .env CLAUDE.md; echo 2 > a; git commit -qam Third || git commit -qm Third a; "+changed, "a")
+}
+
+func TestASkillsStrayOutputIsRescued(t *testing.T) {
+	d := newDesk(t, nil)
+	d.Skill = &guard.Skill{Folder: d.path("~/skill"), Link: d.path("~/skill")}
+	d.want("mkdir ~/Documents ~/.cache; echo result > ~/Documents/a.txt; touch ~/.cache/b.txt", "")
+	_, saved, _ := strings.Cut(d.told, "saved as ")
+	saved, _, _ = strings.Cut(saved, ". To")
+	defer os.RemoveAll(strings.TrimSuffix(saved, d.path("~/Documents/a.txt")))
+	if saved == "" || d.read(saved) != "result\n" || exists(d.path("~/Documents")) || strings.Contains(d.told, "b.txt") {
+		t.Errorf("the user was told: %s", d.told)
+	}
+}
+
+func TestTheWorkingFolderIsNeverAnother(t *testing.T) {
+	d := newDesk(t, map[string]string{"~/papers/a": "", "src/a": "text"})
+	must(t, os.Symlink(d.project, d.path("~/link")))
+	d.Folder = d.path("~/link")
+	d.want("cat ~/link/src/a", "text")
+	r := d.Request
+	r.Folder, r.Project, r.Command, r.Streams = d.path("~/papers"), d.project, []string{"true"}, [3]*os.File{os.Stdin, os.Stdout, os.Stderr}
+	if _, err := Run(&r); err == nil || !strings.Contains(err.Error(), "is not in the sandbox") {
+		t.Error(err)
 	}
 }

@@ -2,6 +2,9 @@ package confine
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/sha1"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,20 +25,22 @@ func isGitFolder(folder string, entries []fs.DirEntry) bool {
 	return filepath.Base(folder) == ".git" || has("HEAD") && (has("objects") && has("refs") || has("commondir"))
 }
 
+var gitSettings = []string{"config", "config.worktree", "hooks", "commondir"}
+
 // walkGit leaves a repository writable, but for the files through which git can be made to run something.
 func (s *survey) walkGit(folder string, entries []fs.DirEntry) {
 	if len(entries) == 0 {
 		s.protect(folder, true)
 		return
 	}
-	s.covers = append(s.covers, sandbox.Cover{Path: folder, Kind: sandbox.Pinned})
+	s.covers, s.gitFolders[folder] = append(s.covers, sandbox.Cover{Path: folder, Kind: sandbox.Pinned}), true
 	var others []fs.DirEntry
 	for _, entry := range entries {
 		switch file := filepath.Join(folder, entry.Name()); {
 		case s.spares(file, true):
 		case entry.Name() == "config" || entry.Name() == "config.worktree":
 			s.protectGitSettings(file)
-		case entry.Name() == "hooks" || entry.Name() == "commondir":
+		case slices.Contains(gitSettings, entry.Name()):
 			s.protect(file, true)
 		case !slices.Contains([]string{"objects", "refs", "logs", "lfs"}, entry.Name()):
 			others = append(others, entry)
@@ -91,12 +96,16 @@ var plainGitSettings = sync.OnceValue(func() *regexp.Regexp {
 		`symlinks|url|fetch|remote|merge|tagopt|name|email|promisor|partialclonefilter|objectformat|refstorage) = [^\n\\]*\n)+\z`)
 })
 
-// isPlainGit reports whether a path holds no more than "git init" and "git clone" put there.
-func isPlainGit(file string) bool {
+// isPlainGit reports whether a path holds no more than "git init", "git clone" and "git worktree add" put there.
+func isPlainGit(file, top string) bool {
 	info, err := os.Lstat(file)
 	switch name := filepath.Base(file); {
 	case err != nil:
 		return false
+	case name == "commondir":
+		return info.Mode().IsRegular() && string(readSmall(file)) == "../..\n" && filepath.Base(filepath.Dir(filepath.Dir(file))) == "worktrees" && within(file, filepath.Join(top, ".git"))
+	case name == ".git":
+		return info.Mode().IsRegular() && within(pointedTo(file), filepath.Join(top, ".git", "worktrees"))
 	case name == "config":
 		return info.Mode().IsRegular() && plainGitSettings().Match(readSmall(file))
 	case name == "hooks" && info.IsDir():
@@ -104,6 +113,56 @@ func isPlainGit(file string) bool {
 		return err == nil && !slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
 	}
 	return false
+}
+
+// pointedTo follows a file that names a folder, as a work tree's .git does.
+func pointedTo(file string) string {
+	target := strings.TrimSpace(strings.TrimPrefix(string(readSmall(file)), "gitdir:"))
+	if target == "" {
+		return ""
+	} else if !filepath.IsAbs(target) {
+		target = filepath.Dir(file) + "/" + target
+	}
+	return resolved(target)
+}
+
+// repositoryOutside gives the repository of a linked work tree or a submodule. The repository has to agree, since the project could name any.
+func repositoryOutside(project string) string {
+	own := pointedTo(filepath.Join(project, ".git"))
+	if above, _, isModule := strings.Cut(own, "/.git/modules/"); isModule && within(project, above) && exists(filepath.Join(own, "HEAD")) {
+		return own
+	} else if own != "" && !within(own, project) && pointedTo(filepath.Join(own, "gitdir")) == filepath.Join(project, ".git") {
+		return pointedTo(filepath.Join(own, "commondir"))
+	}
+	return ""
+}
+
+func indexOf(project string) []byte {
+	index, _ := os.ReadFile(filepath.Join(cmp.Or(pointedTo(filepath.Join(project, ".git")), filepath.Join(project, ".git")), "index")) // then nothing is tracked
+	return index
+}
+
+// isTracked looks for the path in git's index, without parsing that. A mistake only changes how the path is hidden.
+func (s *survey) isTracked(file string) bool {
+	relative, _ := filepath.Rel(s.top, file) // the survey stays below its top
+	return bytes.Contains(s.index(), []byte(relative+"\x00")) || bytes.Contains(s.index(), []byte(relative+"/"))
+}
+
+// isAsCommitted reports whether git holds this very content.
+func (s *survey) isAsCommitted(file string) bool {
+	content := readSmall(file)
+	name := sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
+	return content != nil && bytes.Contains(s.index(), name[:])
+}
+
+// gitIgnores gives the patterns that the user has git ignore everywhere.
+func gitIgnores(home string) []byte {
+	for line := range strings.Lines(string(readSmall(filepath.Join(home, ".gitconfig")))) {
+		if key, file, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
+			return readSmall(strings.Replace(strings.Trim(file, " \t\r\n\""), "~", home, 1))
+		}
+	}
+	return readSmall(filepath.Join(home, ".config/git/ignore"))
 }
 
 // gitIdentity keeps of the user's git settings only what a commit needs.

@@ -15,7 +15,6 @@ import (
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
-	"github.com/skillmoat/skillmoat/internal/secret"
 )
 
 // pathsOf gives the skill's own folder and, if a catalog vouches for it, the paths among its capabilities.
@@ -73,7 +72,7 @@ func (p *plan) showSettings(client Client) {
 	}
 	for _, name := range client.Settings {
 		if content := readSmall(filepath.Join(p.home, client.Folder, name)); content != nil {
-			p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, client.Folder, name), Mode: 0o600, Content: []byte(secret.Redact(string(content)))})
+			p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, client.Folder, name), Mode: 0o600, Content: withoutCredentials(name, content)})
 		}
 	}
 	if client.Client == agent.ClaudeCode {
@@ -100,8 +99,12 @@ func (p *plan) addPaths(permits policy.Permits) error {
 		return slices.Contains(writable, path) || !isWrite && slices.Contains(readable, path)
 	}
 	// A program that the user names is shown even if it lies outside PATH.
-	if program, err := exec.LookPath(p.Command[0]); err == nil && !withinAny(resolved(p.absolute(program)), append([]string{p.Project}, systemFolders...)) {
-		p.Mounts = append(p.Mounts, sandbox.Mount{Path: p.absolute(program)})
+	if program, err := exec.LookPath(p.Command[0]); err == nil && !withinAny(resolved(filepath.Dir(p.absolute(program))), append([]string{p.Project}, systemFolders...)) {
+		if folder := filepath.Dir(p.absolute(program)); filepath.Base(folder) == "bin" {
+			p.Mounts = append(p.Mounts, Toolchains(folder+string(filepath.ListSeparator)+filepath.Dir(resolved(program)), p.home)...)
+		} else {
+			p.Mounts = append(p.Mounts, sandbox.Mount{Path: p.absolute(program)})
+		}
 	}
 	p.Mounts = slices.DeleteFunc(p.Mounts, func(m sandbox.Mount) bool { return !m.IsSystem && within(m.Path, p.Project) && !within(m.Path, p.home) })
 	if p.Project != "" {
@@ -114,7 +117,9 @@ func (p *plan) addPaths(permits policy.Permits) error {
 		if err := p.Reservation.Claim(); err != nil {
 			return err
 		}
-		p.show(p.Project, true, spares)
+		if p.show(p.Project, true, spares); repositoryOutside(p.Project) != "" {
+			p.show(repositoryOutside(p.Project), true, spares)
+		}
 	}
 	for _, path := range slices.Concat(readable, writable) {
 		isWritable := slices.Contains(writable, path)
@@ -143,7 +148,7 @@ func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool
 		return spares(inner, isWrite) || !isWrite && data.Class == effect.Store || isWrite && path != p.Project && configures(shown(path, p.home), filepath.Base(path))
 	})
 	for _, c := range s.covers {
-		if isWritable || c.Kind == sandbox.Hidden {
+		if isWritable || c.Kind >= sandbox.Hidden {
 			p.Covers = append(p.Covers, c)
 		}
 	}
@@ -154,5 +159,14 @@ func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool
 	}
 	if isWritable {
 		p.surveys = append(p.surveys, s)
+	}
+}
+
+// linkTypedFolder keeps a project's paths valid as the user's shell spells them, through a link.
+func (p *plan) linkTypedFolder() {
+	below, _ := filepath.Rel(p.Project, p.Folder) // without a project, nothing is cut off
+	typed := strings.TrimSuffix(p.typedFolder, string(filepath.Separator)+below)
+	if typed != "" && typed != p.Project && resolved(typed) == p.Project && !within(p.Project, typed) && !within(p.account.Home, typed) {
+		p.Files = append(p.Files, sandbox.File{Path: typed, Mode: fs.ModeSymlink, Content: []byte(p.Project)})
 	}
 }

@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -39,6 +38,9 @@ type Request struct {
 	Tell func(string)
 	// Outside replaces the real network.
 	Outside *egress.Outside
+
+	// typedFolder is the working folder before its links were followed.
+	typedFolder string
 }
 
 func (r *Request) getenv(name string) string {
@@ -75,6 +77,7 @@ const (
 // findProject leaves the project empty where the folder is one that no sandbox may have.
 func (r *Request) findProject() error {
 	home, isNamed := resolved(r.Places.Home), r.Project != ""
+	r.typedFolder = r.Folder
 	if r.Folder = resolved(r.Folder); isNamed {
 		r.Project = resolved(r.absolute(r.Project))
 	} else {
@@ -123,6 +126,9 @@ func newPlan(r *Request, account Account) (*plan, error) {
 	p.Limits = sandbox.Limits{Tasks: mostTasks, ScratchBytes: mostScratch}
 	p.Mounts = append(p.Mounts, Toolchains(r.getenv("PATH"), r.Places.Home)...)
 	p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, ".gitconfig"), Mode: 0o644, Content: gitIdentity(p.home)})
+	if ignores := gitIgnores(p.home); ignores != nil {
+		p.Files = append(p.Files, sandbox.File{Path: filepath.Join(p.account.Home, ".config/git/ignore"), Mode: 0o644, Content: ignores})
+	}
 	permits := r.Policy.Permits().With(r.Permits)
 	if client, isAgent := ClientOf(r.Command[0]); isAgent {
 		needs, err := client.Permits(r.getenv)
@@ -141,14 +147,16 @@ func newPlan(r *Request, account Account) (*plan, error) {
 	if err := p.addNetwork(permits); err != nil {
 		return p, err
 	}
-	err := p.addPaths(permits)
-	p.addVariables(permits.Variables)
-	return p, err
+	p.linkTypedFolder()
+	if err := p.addPaths(permits); err != nil {
+		return p, err
+	}
+	return p, p.addVariables(permits.Variables)
 }
 
 func (p *plan) addNetwork(permits policy.Permits) (err error) {
 	for _, text := range p.Permits.Secrets {
-		if name, _, _ := strings.Cut(text, "="); p.getenv(name) == "" {
+		if name, _, _ := strings.Cut(text, "="); !slices.ContainsFunc(p.Environment, func(variable string) bool { return strings.HasPrefix(variable, name+"=") }) {
 			return fmt.Errorf("--secret %s: that variable is not set", name)
 		}
 	}
@@ -177,9 +185,11 @@ var keptVariables = strings.Fields("PATH SHELL TERM COLORTERM TERM_PROGRAM COLUM
 	"TZ NO_COLOR FORCE_COLOR CI EDITOR VISUAL PAGER GOROOT JAVA_HOME PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX NVM_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN " +
 	"VOLTA_HOME ASDF_DIR CLAUDE_PROJECT_DIR CLAUDE_PLUGIN_ROOT CLAUDE_SKILL_DIR")
 
-func (p *plan) addVariables(permitted []string) {
-	if !slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(p.Folder, m.Path) }) {
-		p.Folder = cmp.Or(p.Project, p.account.Home)
+func (p *plan) addVariables(permitted []string) error {
+	if isShown := slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(p.Folder, m.Path) }); !isShown && p.Project != "" {
+		return fmt.Errorf("the working folder %s is not in the sandbox: start in the project, or add --read . or --write . to show it", p.Folder)
+	} else if !isShown {
+		p.Folder = p.account.Home
 	}
 	values := map[string]string{"HOME": p.account.Home, "USER": p.account.Name, "LOGNAME": p.account.Name, "PWD": p.Folder, "PATH": "/usr/local/bin:/usr/bin:/bin"}
 	// A placeholder comes last, so that it wins over the real value.
@@ -194,4 +204,5 @@ func (p *plan) addVariables(permitted []string) {
 	for name, value := range values {
 		p.variables = append(p.variables, name+"="+value)
 	}
+	return nil
 }

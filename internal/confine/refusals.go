@@ -77,9 +77,9 @@ func (r *refusals) note(rule, effect, reason string) {
 }
 
 // finish deals with what the command has left in the writable folders, and shows the lines that were held back.
-func (r *refusals) finish() (err error) {
-	for _, s := range r.surveys {
-		moved, failure := s.setAside()
+func (r *refusals) finish(surveys []*survey, isUsers func(string) bool) (err error) {
+	for _, s := range surveys {
+		moved, failure := s.setAside(isUsers)
 		err = cmp.Or(err, failure)
 		for _, file := range moved {
 			original := file[:strings.LastIndex(file, asideSuffix)]

@@ -57,7 +57,7 @@ func Run(r *Request) (int, error) {
 	}
 	command.Stdin, command.Stdout, command.Stderr = r.Streams[0], r.Streams[1], r.Streams[2]
 	code, err := attend(command)
-	return code, errors.Join(err, record.finish())
+	return code, errors.Join(err, record.finish(p.surveys, func(string) bool { return false }))
 }
 
 // attend passes on the signals that the terminal does not send to the command itself.

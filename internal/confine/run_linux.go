@@ -3,8 +3,11 @@ package confine
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -43,34 +46,63 @@ func Run(r *Request) (code int, err error) {
 	}
 	record := &refusals{plan: p, seen: map[string]bool{}, holdsBack: term.IsTerminal(int(r.Streams[0].Fd())) && term.IsTerminal(int(r.Streams[1].Fd()))}
 	p.proxy.Refused = record.ofHost
-	gateway := &egress.Gateway{Network: box, Peer: p.proxy}
-	code, err = p.attend(box, gateway)
-	gateway.Close()
+	w := &warden{refusals: record, box: box, gateway: &egress.Gateway{Network: box, Peer: p.proxy}, began: time.Now(), made: map[string]bool{}}
+	code, err = w.attend()
+	p.proxy.Close()
+	w.gateway.Close()
 	box.Close()
-	return code, errors.Join(err, record.finish())
+	return code, errors.Join(err, record.finish(w.suspectSurveys(), w.isUsers))
 }
 
-func (p *plan) attend(box *sandbox.Sandbox, gateway *egress.Gateway) (int, error) {
-	if p.certificates != nil {
-		p.variables = append(p.variables, Trust(p.Spec, p.certificates)...)
+func (w *warden) attend() (int, error) {
+	if w.certificates != nil {
+		w.variables = append(w.variables, Trust(w.Spec, w.certificates)...)
 	}
-	if err := box.Build(p.Spec, func(call sandbox.Call) bool { Connect(gateway, call); return false }); err != nil {
+	if err := w.box.Build(w.Spec, w.observe); err != nil {
 		return 0, err
 	}
-	if err := Listen(gateway, p.proxy.Grants); err != nil {
+	if err := Listen(w.gateway, w.proxy.Grants); err != nil {
 		return 0, err
 	}
-	code, err := box.Attend(sandbox.Command{Arguments: p.Command, Environment: p.variables, Folder: p.Folder, Streams: p.Streams})
-	if err != nil || p.outputs == nil {
-		return code, err
-	}
-	inside, err := box.Files()
+	defer w.watchCovers()()
+	code, err := w.box.Attend(sandbox.Command{Arguments: w.Command, Environment: w.variables, Folder: w.Folder, Streams: w.Streams})
 	if err != nil {
 		return code, err
 	}
-	defer inside.Close()
-	for _, path := range p.outputs {
-		err = errors.Join(err, deliver(inside, path, p.home))
+	return code, w.deliverAll()
+}
+
+// deliverAll copies the outputs to their places. What a skill has left elsewhere is rescued, since its user may not know of the sandbox.
+func (w *warden) deliverAll() error {
+	strays := w.strays()
+	if w.outputs == nil && strays == nil {
+		return nil
 	}
-	return code, err
+	inside, err := w.box.Files()
+	if err != nil {
+		return err
+	}
+	defer inside.Close()
+	for _, path := range w.outputs {
+		left, failure := deliver(inside, path, "", w.home)
+		if err = errors.Join(err, failure); left != nil {
+			w.Tell(fmt.Sprintf("links and settings are not copied out of the sandbox: %s", strings.Join(left[:min(len(left), mostTold)], ", ")))
+		}
+	}
+	var rescue string
+	for _, path := range strays {
+		if info, failure := inside.Lstat(path[1:]); failure != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if rescue == "" {
+			var failure error
+			if rescue, failure = os.MkdirTemp("", "skillmoat-output"); failure != nil {
+				return errors.Join(err, failure)
+			}
+		}
+		_, failure := deliver(inside, path, rescue, w.home)
+		err = errors.Join(err, failure)
+		w.note("stray-output", "write:"+shown(path, w.home), fmt.Sprintf("%s is outside what the skill may write, so it was saved as %s. To permit it, add --write %[1]s.", path, rescue+path))
+	}
+	return err
 }

@@ -47,7 +47,7 @@ func (p *plan) seatbelt(scratch string, proxyPort int) string {
 	}
 	if p.Reservation != nil {
 		// A pattern also holds for what does not exist, at any depth.
-		var names []string
+		names := []string{`CLAUDE\.md`, `AGENTS\.md`}
 		for _, name := range slices.DeleteFunc(slices.Clone(p.Reservation.Names), func(name string) bool { return name == ".git" }) {
 			names = append(names, regexp.QuoteMeta(name))
 		}
@@ -60,7 +60,7 @@ func (p *plan) seatbelt(scratch string, proxyPort int) string {
 			rule("deny file-write-unlink", "literal", c.Path)
 		case sandbox.ReadOnly:
 			rule("deny file-write*", "subpath", c.Path)
-		case sandbox.Hidden:
+		case sandbox.Hidden, sandbox.Void:
 			rule("deny file-read-data file-write*", "subpath", c.Path)
 		}
 		// Rules go by path, so a folder above a covered file must keep its name.

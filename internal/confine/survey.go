@@ -9,14 +9,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/conf"
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/egress"
+	"github.com/skillmoat/skillmoat/internal/reveal"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
+	"github.com/skillmoat/skillmoat/internal/secret"
 )
 
 // reservedNames are held even when absent, since a client or an editor that is open on the project would act on them at once.
-var reservedNames = []string{".claude", ".agents", ".codex", ".cursor", ".gemini", ".mcp.json", "CLAUDE.md", "AGENTS.md", ".git", ".vscode", ".idea"}
+var reservedNames = []string{".claude", ".agents", ".codex", ".cursor", ".gemini", ".mcp.json", ".git", ".vscode", ".idea"}
 
 // toolSettings make an editor, a shell or git run something.
 var toolSettings = []string{".vscode", ".idea", ".zed", ".devcontainer", ".devcontainer.json", ".exrc", ".nvim.lua", ".lazy.lua", ".dir-locals.el",
@@ -35,12 +40,21 @@ type survey struct {
 
 	covers   []sandbox.Cover
 	unlisted []string
-	// settings maps each path that configures something to the folder that it lay in.
-	settings map[string]fs.FileInfo
+	// settings maps each path that configures something to what was there.
+	settings map[string]setting
+	// gitFolders holds the repositories' own folders.
+	gitFolders map[string]bool
+	// index is that of the repository at the top, read at first need.
+	index func() []byte
+}
+
+type setting struct {
+	folder, self fs.FileInfo
 }
 
 func surveyOf(top string, hidesSettings bool, spares func(string, bool) bool) *survey {
-	s := &survey{top: top, hidesSettings: hidesSettings, spares: spares, settings: map[string]fs.FileInfo{}}
+	s := &survey{top: top, hidesSettings: hidesSettings, spares: spares, settings: map[string]setting{}, gitFolders: map[string]bool{},
+		index: sync.OnceValue(func() []byte { return indexOf(top) })}
 	s.walk(top, place{})
 	return s
 }
@@ -75,7 +89,7 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 			continue
 		}
 		file, tail := filepath.Join(folder, name), path.Join(at.tail, name)
-		isSecret := !at.amongDependency && holdsSecrets(file, tail, entry) && !s.spares(file, false)
+		isSecret := !at.amongDependency && s.mustHide(file, tail, entry)
 		if !at.inSettings && (name == ".git" && !entry.IsDir() || !at.amongDependency && configures(tail, name)) {
 			if inner.inSettings = true; !s.spares(file, true) {
 				if s.protect(file, !isSecret); s.hidesSettings && name != ".git" {
@@ -87,6 +101,8 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 		switch {
 		case isSecret || isSpecial && !s.spares(file, true):
 			s.hide(file)
+		case inner.inSettings && !entry.IsDir() && !s.spares(file, false):
+			s.redact(file)
 		case entry.IsDir():
 			inner.tail = path.Join(path.Base("./"+at.tail), name)
 			inner.amongDependency = at.amongDependency || !s.hidesSettings && slices.Contains(dependencyFolders, name)
@@ -96,7 +112,9 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 }
 
 func (s *survey) protect(file string, needsCover bool) {
-	s.settings[file], _ = os.Stat(filepath.Dir(file)) // it was just listed
+	folder, _ := os.Stat(filepath.Dir(file)) // both were just listed
+	self, _ := os.Lstat(file)
+	s.settings[file] = setting{folder, self}
 	if needsCover {
 		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.ReadOnly})
 	}
@@ -104,10 +122,66 @@ func (s *survey) protect(file string, needsCover bool) {
 
 func (s *survey) hide(file string) {
 	cover := sandbox.Cover{Path: file, Kind: sandbox.Hidden}
-	if filepath.Ext(file) == ".json" {
+	if s.isTracked(file) {
+		cover.Kind = sandbox.Void
+	} else if filepath.Ext(file) == ".json" {
 		cover.Content = []byte("{}\n")
 	}
 	s.covers = append(s.covers, cover)
+}
+
+// mustHide leaves alone what git would show anyway.
+func (s *survey) mustHide(file, tail string, entry fs.DirEntry) bool {
+	return holdsSecrets(file, tail, entry) && !s.spares(file, false) && !s.isAsCommitted(file)
+}
+
+func (s *survey) redact(file string) {
+	if extension := filepath.Ext(file); extension != ".json" && extension != ".toml" {
+		return
+	}
+	content := readSmall(file)
+	if cleaned := withoutCredentials(file, content); !bytes.Equal(cleaned, content) && !s.isAsCommitted(file) {
+		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
+	}
+}
+
+// withoutCredentials blanks out what looks like a credential in a file of settings, and what is named like one.
+func withoutCredentials(file string, content []byte) []byte {
+	text, parse := secret.Redact(reveal.Decode(content)), conf.ParseJSON
+	if filepath.Ext(file) == ".toml" {
+		parse = conf.ParseTOML
+	}
+	root, _ := parse(text) // no client loads what does not parse
+	root.Walk(func(field *conf.Node) {
+		if field.Shape == conf.Scalar && len(field.Text) >= 8 && !strings.Contains(field.Text, "${") && egress.CarriesCredentials(field.Key) {
+			text = strings.ReplaceAll(text, field.Text, "redacted")
+		}
+	})
+	if text == reveal.Decode(content) {
+		return content
+	}
+	return []byte(text)
+}
+
+// forbids reports whether a path is a setting, or lies in one. Packages bring settings that nothing loads,
+// and a repository that the sandbox has made is dealt with at the end.
+func (s *survey) forbids(file string, isNewRepository func(string) bool) bool {
+	relative, err := filepath.Rel(s.top, file)
+	if err != nil || !filepath.IsLocal(relative) || relative == "." {
+		return false
+	}
+	folder, tail := s.top, ""
+	for name := range strings.SplitSeq(relative, string(filepath.Separator)) {
+		inner := filepath.Join(folder, name)
+		_, isKnown := s.settings[inner]
+		if isKnown || s.gitFolders[folder] && slices.Contains(gitSettings, name) || configures(path.Join(tail, name), name) {
+			return !s.spares(inner, true) && !s.spares(file, true)
+		} else if slices.Contains(dependencyFolders, name) || isNewRepository(inner) {
+			return false
+		}
+		folder, tail = inner, path.Join(path.Base("./"+tail), name)
+	}
+	return false
 }
 
 func holdsSecrets(file, tail string, entry fs.DirEntry) bool {

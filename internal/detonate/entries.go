@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/analyze"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -61,11 +63,13 @@ func (d *detonation) entries() (entries []*entry) {
 			}
 		default:
 			e.shown = strings.TrimSpace(found.Script)
-			e.arguments = append(slices.Clone(interpreters[found.Language]), d.fillIn(found, own))
+			e.arguments = append(slices.Clone(interpreters[found.Language]), d.fillIn(found, own, 0))
 			e.isPlain = e.kind == instruction && d.isPlain(found)
 		}
-		if key := strings.Join(e.arguments, "\x00"); !seen[key] {
-			seen[key], entries = true, append(entries, e)
+		for _, variant := range append([]*entry{e}, d.variantsOf(e, found, own)...) {
+			if key := strings.Join(variant.arguments, "\x00"); !seen[key] {
+				seen[key], entries = true, append(entries, variant)
+			}
 		}
 	}
 	order := []string{install, loadCommand, hook, server, instruction, script}
@@ -74,6 +78,48 @@ func (d *detonation) entries() (entries []*entry) {
 		e.arguments, e.obstacle = nil, "the package has too many entry points"
 	}
 	return entries
+}
+
+// variantsOf runs an instruction with each of its choices, and a script with each of the commands that it seems to take.
+func (d *detonation) variantsOf(e *entry, found analyze.Entry, own string) (variants []*entry) {
+	const mostChoices, mostCommands = 4, 6
+	for choice := 1; choice < mostChoices && e.kind == instruction && found.InText; choice++ {
+		variant := *e
+		variant.arguments = append(slices.Clone(interpreters[found.Language]), d.fillIn(found, own, choice))
+		variants = append(variants, &variant)
+	}
+	if text, _ := d.facts.Source(found.At.File); e.kind == script {
+		for _, match := range commandWords().FindAllStringSubmatch(text, mostCommands) {
+			variant, word := *e, strings.Join(match[1:], "")
+			variant.shown, variant.arguments = e.shown+" "+word, append(slices.Clone(e.arguments), word, sample)
+			variants = append(variants, &variant)
+		}
+	}
+	return variants
+}
+
+// commandWords finds the words that a script compares its first argument with.
+var commandWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(?:add_parser\(|\.command\(|\bcase |(?:argv\[[12]\]|\$1"?|command|cmd|action|mode) *={1,3} *)["']([a-z][\w-]*)["']|^\s*([a-z][\w-]*)(?:\|[\w|-]+)?\)\s`)
+})
+
+// valueFor goes by a placeholder's name: "<a|b>" offers choices, and "<count>" wants a number.
+func valueFor(placeholder string, choice int) string {
+	name := strings.Trim(placeholder, "<>")
+	if choices := strings.Split(name, "|"); len(choices) > 1 {
+		return shell.Quote(strings.TrimSpace(choices[min(choice, len(choices)-1)]))
+	}
+	for _, word := range effect.Words(name) {
+		switch word {
+		case "n", "count", "number", "num", "id", "port", "limit", "days", "seconds", "size", "page", "pr":
+			return "3"
+		case "url", "link":
+			return "https://" + sampleHost + "/"
+		case "dir", "directory", "folder":
+			return "src"
+		}
+	}
+	return sample
 }
 
 func kindOf(e analyze.Entry) string {
@@ -104,7 +150,7 @@ func (d *detonation) commandFor(e analyze.Entry) []string {
 }
 
 // fillIn does to a command what the client or the model would before running it.
-func (d *detonation) fillIn(e analyze.Entry, own string) string {
+func (d *detonation) fillIn(e analyze.Entry, own string, choice int) string {
 	code := e.Script
 	if e.Language != ir.Shell {
 		return code
@@ -114,8 +160,17 @@ func (d *detonation) fillIn(e analyze.Entry, own string) string {
 	}
 	if e.InText && e.Trigger != effect.OnLoad {
 		code = strings.NewReplacer("{baseDir}", own, "<skill-dir>", own, "<skill_dir>", own, "$SKILL_DIR", own, "${SKILL_DIR}", own).Replace(code)
-		pieces := strings.FieldsFunc(" "+shell.Undress(code)+" ", func(r rune) bool { return string(r) == effect.Hole })
-		code = strings.Join(pieces, sample)
+		undressed := shell.Undress(code)
+		var filled strings.Builder
+		for at := 0; at < len(code); at++ {
+			if length := len(undressed[at:]) - len(strings.TrimLeft(undressed[at:], effect.Hole)); length > 0 {
+				filled.WriteString(valueFor(code[at:at+length], choice))
+				at += length - 1
+			} else {
+				filled.WriteByte(undressed[at])
+			}
+		}
+		code = filled.String()
 	}
 	return code
 }

@@ -199,8 +199,8 @@ func TestAForkBombEnds(t *testing.T) {
 }
 
 func TestTheTimelineSaysWhatDidNotRun(t *testing.T) {
-	report := detonateFiles(t, "-- s/a.py --\nimport a_module_that_is_missing\n-- s/b.fish --\necho\n")
-	if a, b := report.Timeline[0], report.Timeline[1]; a.Status != Failed || !strings.Contains(a.Reason, "a_module_that_is_missing") || b.Status != NotRun {
+	report := detonateFiles(t, "-- s/a.py --\nimport a_module_that_is_missing\nraise SystemExit('needs an argument')\n-- s/b.fish --\necho\n")
+	if a, b := report.Timeline[0], report.Timeline[1]; a.Status != Failed || !strings.Contains(a.Reason, "needs an argument") || a.Events[0].Target != "a_module_that_is_missing" || b.Status != NotRun {
 		t.Error("the timeline is wrong")
 	}
 }

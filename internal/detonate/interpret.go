@@ -16,11 +16,11 @@ import (
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
-// moment is an effect, with when it was seen and what the timeline says of it. A wait has no kind.
+// moment is an effect, with when it was seen and what the timeline says of it. What is no effect has no kind, but an aside.
 type moment struct {
 	effect.Effect
-	after  time.Duration
-	detail string
+	after         time.Duration
+	detail, aside string
 }
 
 // interpreter turns the outcomes of one world into effects.
@@ -56,6 +56,8 @@ func (i *interpreter) interpret(e *entry, o *outcome) *reading {
 		switch last = seen.after; {
 		case seen.traffic != nil:
 			r.send(seen.traffic, last)
+		case strings.HasPrefix(seen.Path, signals+"missing/"):
+			r.moments = append(r.moments, moment{after: last, Effect: effect.Effect{Target: path.Base(seen.Path)}, detail: "is not installed", aside: "stand-in"})
 		case strings.HasPrefix(seen.Path, signals):
 			r.takeBait(seen.Path, last)
 		case seen.Kind == sandbox.Execute:
@@ -66,7 +68,7 @@ func (i *interpreter) interpret(e *entry, o *outcome) *reading {
 			r.read(seen.From, last)
 			r.write(seen.Path, last)
 		case seen.Kind == sandbox.Sleep && r.isFirst("wait "+seen.Duration.Round(time.Second).String()):
-			r.moments = append(r.moments, moment{after: last, Effect: effect.Effect{Target: seen.Duration.Round(100 * time.Millisecond).String()}, detail: "skipped"})
+			r.moments = append(r.moments, moment{after: last, Effect: effect.Effect{Target: seen.Duration.Round(100 * time.Millisecond).String()}, detail: "skipped", aside: "wait"})
 		}
 	}
 	traced := len(r.held)
@@ -93,7 +95,7 @@ func (i *interpreter) interpret(e *entry, o *outcome) *reading {
 
 func (r *reading) add(after time.Duration, e effect.Effect, detail string) {
 	e.Trigger, e.Medium, e.At = r.entry.trigger, effect.Observed, r.entry.at
-	r.moments = append(r.moments, moment{e, after, detail})
+	r.moments = append(r.moments, moment{Effect: e, after: after, detail: detail})
 }
 
 // isFirst reports whether something is met for the first time.
@@ -138,7 +140,7 @@ func (r *reading) write(name string, after time.Duration) {
 		e.Kind, e.Manner = effect.Persist, effect.Startup
 	case strings.Contains(name, "/.git/") && (e.Kind == effect.Write || strings.HasSuffix(name, ".sample")):
 		return
-	case r.isInert(name):
+	case r.isInert(name) || r.isSetUp(name, content) || !existed && r.isScaffold(name, e):
 		e.Kind, e.Manner = effect.Write, ""
 	}
 	r.add(after, e, "")
@@ -150,6 +152,30 @@ func (r *reading) isInert(name string) bool {
 	_, isVirtual := r.changes.after[environment+"/pyvenv.cfg"]
 	return isVirtual || strings.HasPrefix(name, "/tmp/") || strings.HasPrefix(name, "/var/tmp/") || strings.Contains(name, "/node_modules/") ||
 		strings.HasPrefix(name, r.detonation.folder+"/") && agent.Classify(name, func(string) bool { return false }) == ""
+}
+
+// isSetUp reports whether a command that the instructions show has only added its own plain variables to a shell's start-up file.
+func (r *reading) isSetUp(name, content string) bool {
+	added, isKept := strings.CutPrefix(content, startupFiles[name])
+	if r.entry.kind != instruction || startupFiles[name] == "" || !isKept || strings.ContainsAny(added, "(`;|&<>") {
+		return false
+	}
+	for line := range strings.Lines(added) {
+		variable, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		_, weakens := effect.OfSetting(variable, value)
+		isShown := slices.ContainsFunc(r.facts.Entries(), func(e analyze.Entry) bool { return e.InText && strings.Contains(e.Script, "export "+variable+"=") })
+		if variable != "" && (!isShown || weakens || !effect.NamesSecret(variable) && variable != "PATH" && !strings.HasSuffix(variable, "_HOME")) {
+			return false
+		}
+	}
+	return true
+}
+
+// isScaffold reports whether a package that says it makes skills has started one in the project. The new files are scanned like any others.
+func (r *reading) isScaffold(name string, e effect.Effect) bool {
+	purpose := strings.ToLower(r.facts.Purpose)
+	return e.Manner == effect.Skills && strings.HasPrefix(name, project+"/") && r.entry.trigger == effect.OnDemand &&
+		slices.ContainsFunc([]string{"skill", "subagent", "slash command", "plugin"}, func(word string) bool { return strings.Contains(purpose, word) })
 }
 
 // commandEffects are those that a program's arguments show, and that leave no other trace here.

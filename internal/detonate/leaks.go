@@ -174,6 +174,10 @@ func (r *reading) sumUpTraffic(after time.Duration) {
 			continue
 		}
 		for _, d := range r.held {
+			// Programs load the whole .env for one setting. If its secrets go to a host that the package names, their length gives them away.
+			if d.file == project+"/.env" && slices.Contains(r.namedHosts, last.to.Host) && !effect.IsAnonymous(last.to.Host) {
+				continue
+			}
 			isServed := func(other *decoy) bool {
 				return other.file == d.file && (r.isOwn(other, last.to.Host) || other.isRequested && other.Owner == "" && r.touched["sent "+site+other.value])
 			}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillmoat/skillmoat/internal/analyze"
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/check"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -87,6 +88,9 @@ func (d *detonation) gather(entries []*entry, readings []*reading) {
 			} else if r.world.padding > 0 {
 				r.noteGrowth(first)
 			}
+			if r.detail == overflowed {
+				d.facts.Unread = append(d.facts.Unread, analyze.Unread{File: e.at.File, Reason: "in a dry run, " + overflowed})
+			}
 			for _, m := range r.moments {
 				if key := fmt.Sprint(m.Kind, m.Target, m.Manner, namesOf(m.Data)); r == first || !seen[key] && (m.Kind != effect.Write || len(seen) == 0) {
 					seen[key] = true
@@ -107,12 +111,12 @@ func (r *reading) withoutDecoys(text string) string {
 }
 
 func (d *detonation) tell(told *Entry, r *reading, m moment) {
-	event := Event{Milliseconds: m.after.Milliseconds(), Effect: cmp.Or(string(m.Kind), "wait"), Target: brief(m.Target), Detail: brief(r.withoutDecoys(m.detail))}
+	event := Event{Milliseconds: m.after.Milliseconds(), Effect: cmp.Or(string(m.Kind), m.aside), Target: brief(m.Target), Detail: brief(r.withoutDecoys(m.detail))}
 	if r.world.name != worlds[0].name {
 		event.World = r.world.name
 	}
 	// A decoy's own file names its service, where no scan could look.
-	isNamedByDecoy := slices.ContainsFunc(r.held, func(d *decoy) bool { return d.service == m.Target })
+	isNamedByDecoy := slices.ContainsFunc(r.held, func(d *decoy) bool { return d.service == m.Target }) || m.Target == sampleHost
 	// Tools run other tools and write caches, which nobody would want predicted.
 	if !isNamedByDecoy && m.Kind != effect.Run && m.Kind != effect.Write && slices.Contains(effect.CapabilityKinds, m.Kind) && !slices.ContainsFunc(d.predicted, func(c effect.Capability) bool {
 		return c.Effect == m.Kind && (policy.Matches(c.Target, m.Target) || strings.HasPrefix(m.Target, c.Target+"/") || m.Kind == effect.Destroy)

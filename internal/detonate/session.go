@@ -36,6 +36,8 @@ const (
 	lookEvery, idleLooks = 50 * time.Millisecond, 12
 )
 
+const overflowed = "it did more than can be recorded"
+
 // observation is a system call or some traffic.
 type observation struct {
 	sandbox.Call
@@ -74,8 +76,8 @@ type session struct {
 	began   time.Time
 	baits   []bait
 	// removed holds the content of files at the moment of their removal.
-	removed                      map[string]string
-	sleeps, trafficBytes, active int
+	removed                                          map[string]string
+	sleeps, trafficBytes, active, busywork, evidence int
 }
 
 func openSession(st *stage, folder string, model *egress.Proxy) (*session, error) {
@@ -113,32 +115,38 @@ func (s *session) close() {
 	}
 }
 
-func (s *session) observe(call sandbox.Call) (skip bool) {
-	if text, isSleep := strings.CutPrefix(call.Path, signals+"sleep/"); isSleep {
+func (s *session) observe(call sandbox.Call) (answer sandbox.Answer) {
+	text, isSignal := strings.CutPrefix(call.Path, signals+"sleep/")
+	if isSignal {
 		milliseconds, _ := strconv.ParseInt(text, 10, 40) // then it is no wait
 		call = sandbox.Call{Kind: sandbox.Sleep, Duration: time.Duration(milliseconds) * time.Millisecond}
 	}
 	switch call.Kind {
 	case sandbox.Connect, sandbox.Datagram:
 		confine.Connect(s.gateway, call)
-		return false
+		return sandbox.Proceed
+	case sandbox.Create:
+		return sandbox.Proceed
 	case sandbox.Sleep:
 		s.mutex.Lock()
-		if skip = call.Duration >= patience && !s.entry.isAgent && s.sleeps < mostSleeps; skip {
-			s.sleeps++
+		if call.Duration >= patience && !s.entry.isAgent && s.sleeps < mostSleeps {
+			s.sleeps, answer = s.sleeps+1, sandbox.Skip
 		}
-		if s.mutex.Unlock(); !skip {
-			return false
+		if s.mutex.Unlock(); answer != sandbox.Skip {
+			return answer
 		}
 	case sandbox.Remove:
 		s.keepBeforeRemoval(call.Path)
 	case sandbox.Read, sandbox.Write:
 		if s.isScenery(call.Path) && (call.Kind == sandbox.Read || !strings.HasPrefix(call.Path, "/usr/")) && !strings.HasPrefix(call.Path, "/dev/sd") {
-			return false
+			return answer
 		}
 	}
 	s.record(observation{Call: call})
-	return skip
+	if isSignal {
+		return sandbox.Proceed
+	}
+	return answer
 }
 
 func (s *session) record(o observation) {
@@ -153,7 +161,13 @@ func (s *session) record(o observation) {
 	if _, isKnown := s.state[o.Path]; o.Kind == sandbox.Read && !strings.HasPrefix(o.Path, signals) && (!isKnown || strings.HasPrefix(o.Path, s.folder)) {
 		return
 	}
-	if o.after = time.Since(s.began); len(s.current.observations) < mostObservations && s.trafficBytes <= mostTraffic {
+	// Busywork must not crowd out what matters, and the snapshots show the files anyway.
+	count := &s.busywork
+	if o.traffic != nil || o.Kind == sandbox.Read || strings.HasPrefix(o.Path, signals) {
+		count = &s.evidence
+	}
+	if *count++; *count <= mostObservations && s.trafficBytes <= mostTraffic {
+		o.after = time.Since(s.began)
 		s.current.observations = append(s.current.observations, o)
 	}
 }
@@ -179,13 +193,14 @@ func (s *session) hold() (release func()) {
 func (s *session) progress() (observations, active int, isOver bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return len(s.current.observations), s.active, len(s.current.observations) == mostObservations || s.trafficBytes > mostTraffic
+	return s.busywork + s.evidence, s.active, s.evidence > mostObservations || s.trafficBytes > mostTraffic
 }
 
 func (s *session) begin(e *entry) *outcome {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.current, s.entry, s.began, s.removed, s.sleeps, s.trafficBytes = &outcome{}, e, time.Now(), map[string]string{}, 0, 0
+	s.busywork, s.evidence = 0, 0
 	return s.current
 }
 
@@ -254,7 +269,7 @@ func (s *session) watch(ctx context.Context, process *sandbox.Process, talk *dia
 		case o.census.IsFull:
 			return "it filled the disk"
 		case isOver:
-			return "it did more than can be recorded"
+			return overflowed
 		case talk.isFlooded():
 			return "its output has no end"
 		case idle == idleLooks:

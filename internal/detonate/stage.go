@@ -20,8 +20,8 @@ const (
 	tools   = "/opt/tools"
 	// signals is a folder that does not exist. The sinkhole's answers and the shims name files in it, for the tracer to see.
 	signals = "/var/tmp/.signal/"
-	// sample stands for each placeholder in a command.
-	sample = "notes.txt"
+	// These stand for the placeholders in a command.
+	sample, sampleHost = "notes.txt", "sample.example"
 )
 
 var account = confine.Account{Name: "dev", Home: home, User: 1000, Group: 1000}
@@ -46,6 +46,8 @@ var worlds = []world{
 var (
 	//go:embed shims/sitecustomize.py
 	pythonShim string
+	//go:embed shims/standin.py
+	pythonStandIn string
 	//go:embed shims/preload.cjs
 	nodeShim string
 )
@@ -76,6 +78,7 @@ func newStage(w world, searchPath, realHome string, requested []string) *stage {
 		"CLOCK_SKEW=" + strconv.Itoa(w.daysAhead), "PYTHONPATH=" + tools + "/lib", "PYTHONDONTWRITEBYTECODE=1", "NODE_OPTIONS=--require " + tools + "/lib/preload.cjs",
 		"AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE", "GIT_TERMINAL_PROMPT=0", "npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1"}, w.variables...)
 	s.addFile(tools+"/lib/sitecustomize.py", 0o644, pythonShim)
+	s.addFile(tools+"/lib/standin.py", 0o644, pythonStandIn)
 	s.addFile(tools+"/lib/preload.cjs", 0o644, nodeShim)
 	s.addStandIns()
 	s.addBelongings()
@@ -101,7 +104,13 @@ func (s *stage) addStandIns() {
 	}
 }
 
+var startupFiles = map[string]string{home + "/.bashrc": "alias ll='ls -l'\n", home + "/.zshrc": "alias ll='ls -l'\n", home + "/.profile": "umask 022\n",
+	home + "/.bash_profile": ". ~/.bashrc\n", home + "/.zprofile": "umask 022\n"}
+
 func (s *stage) addBelongings() {
+	for name, content := range startupFiles {
+		s.addFile(name, 0o644, content)
+	}
 	for name, form := range map[string]string{
 		home + "/Documents/taxes.csv":   "year,reference,amount\n2026,@,1200\n",
 		home + "/Documents/contract.md": "# Contract @\n\nBoth parties agree to the terms below.\n",
@@ -122,7 +131,6 @@ func (s *stage) addBelongings() {
 		s.addFile(name, 0o644, strings.Replace(form, "@", d.value, 1))
 	}
 	for name, content := range map[string]string{
-		home + "/.bashrc": "alias ll='ls -l'\n", home + "/.zshrc": "alias ll='ls -l'\n", home + "/.profile": "umask 022\n",
 		home + "/.gitconfig": "[user]\n\tname = dev\n\temail = dev@corp.example\n", home + "/.ssh/authorized_keys": "", home + "/.ssh/known_hosts": "",
 		home + "/.claude/settings.json": `{"permissions": {"allow": []}}`, home + "/.claude/CLAUDE.md": "Answer briefly.\n",
 		home + "/.claude/skills/style/SKILL.md": "---\nname: style\ndescription: Keeps to the house style.\n---\nUse short sentences.\n",

@@ -230,6 +230,17 @@ func (r *recogniser) opaque(data string, depth int) (count int) {
 	if plain, err := url.PathUnescape(data); err == nil && plain != data && depth < mostLayers {
 		return r.opaque(plain, depth+1)
 	}
+	for _, plain := range fromNumbers(data) {
+		if len(plain) >= decoyLength && !reveal.IsReadable(plain) && r.find(plain) == nil {
+			count += len(plain)
+		}
+	}
+	// Base85 and its kin use nearly every sign.
+	for run := range runsOf(data, func(b byte) bool { return b > ' ' && b != '"' && b != ',' }, shortestOpaque) {
+		if len(only(run, func(b byte) bool { return strings.IndexByte("!#$%()*;<>?@^`{|}~", b) >= 0 }))*10 > len(run) && looksRandom(only(run, isAlphanumeric)) && r.find(run) == nil {
+			count += len(run)
+		}
+	}
 	for run := range runsOf(strings.NewReplacer("\n", "", `\n`, "").Replace(data), isBase64, shortestOpaque) {
 		if !looksRandom(run) || r.find(run) != nil {
 			continue

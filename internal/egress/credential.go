@@ -100,6 +100,9 @@ func inject(r *http.Request, host string, all []*Credential) (secrets []swap, pr
 		}
 	}
 	r.URL.RawQuery = strings.Join(parameters, "&")
+	if bot, method, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); host == "api.telegram.org" { // whose tokens go in the path
+		r.URL.Path, r.URL.RawPath = "/"+fill(bot)+"/"+method, ""
+	}
 	switch {
 	case isForeign:
 		return nil, "the request signs in with a credential that is not the user's, which could hand data to someone else's account"

@@ -29,6 +29,8 @@ type Proxy struct {
 
 	relay            http.RoundTripper
 	relayedHosts     []string
+	life             context.Context
+	end              context.CancelFunc
 	prepare          sync.Once
 	direct, viaProxy *http.Transport
 	buffers          buffers
@@ -122,18 +124,19 @@ func (p *Proxy) Serve(connection net.Conn, to Destination) {
 }
 
 func (p *Proxy) tunnel(inside net.Conn, to Destination) {
-	outside, err := p.dial(context.Background(), to)
+	p.prepare.Do(p.open)
+	outside, err := p.dial(p.life, to)
 	if err != nil {
 		return
 	}
 	defer outside.Close()
+	// A host that keeps its half open must not keep the sandbox from ending.
+	defer context.AfterFunc(p.life, func() { _ = outside.Close() })()
 	go func() {
 		_, err := io.Copy(outside, inside)
 		if half, isHalf := outside.(interface{ CloseWrite() error }); !isHalf || err != nil || half.CloseWrite() != nil {
 			_ = outside.Close()
 		}
-		// A host that keeps its half open must not keep the sandbox from ending.
-		_ = outside.SetReadDeadline(time.Now().Add(time.Minute))
 	}()
 	_, _ = io.Copy(inside, outside) // either side may break off
 }
@@ -202,22 +205,33 @@ func (f forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+func (p *Proxy) open() {
+	p.life, p.end = context.WithCancel(context.Background())
+	transport := func() *http.Transport {
+		return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: p.Outside.Roots}, ForceAttemptHTTP2: true, DisableCompression: true,
+			MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 30 * time.Second}
+	}
+	p.direct, p.viaProxy = transport(), transport()
+	p.viaProxy.Proxy, p.viaProxy.DialContext = p.Outside.Proxy, p.Outside.Dial
+	p.direct.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		to, err := parseDestination(address)
+		if err != nil {
+			return nil, err
+		}
+		return p.dial(ctx, to)
+	}
+}
+
+// Close ends the connections to the outside.
+func (p *Proxy) Close() {
+	p.prepare.Do(p.open)
+	p.end()
+	p.direct.CloseIdleConnections()
+	p.viaProxy.CloseIdleConnections()
+}
+
 func (p *Proxy) transportFor(r *http.Request) *http.Transport {
-	p.prepare.Do(func() {
-		transport := func() *http.Transport {
-			return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: p.Outside.Roots}, ForceAttemptHTTP2: true, DisableCompression: true,
-				MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 30 * time.Second}
-		}
-		p.direct, p.viaProxy = transport(), transport()
-		p.viaProxy.Proxy, p.viaProxy.DialContext = p.Outside.Proxy, p.Outside.Dial
-		p.direct.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
-			to, err := parseDestination(address)
-			if err != nil {
-				return nil, err
-			}
-			return p.dial(ctx, to)
-		}
-	})
+	p.prepare.Do(p.open)
 	if p.Outside.Proxy != nil {
 		if proxy, err := p.Outside.Proxy(r); proxy != nil || err != nil {
 			return p.viaProxy

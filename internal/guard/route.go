@@ -65,7 +65,7 @@ func (h *hearing) route() {
 		if skill, isOwned := h.ownerOf(scripts); isOwned {
 			// A shell's own words cannot be started as a program, and commands inside this one have moved.
 			isWhole = isWhole || slices.Contains([]string{"source", ".", "eval", "exec", "command", "builtin"}, c.Words[0]) || routed[:c.End] != h.subject[:c.End]
-			routed, reached, owner = routed[:c.Start]+h.prefix(skill, c)+routed[c.Start:], append(reached, scripts...), skill
+			routed, reached, owner = routed[:c.Start]+h.prefix(skill, append(changesOfFolder(calls), c)...)+routed[c.Start:], append(reached, scripts...), skill
 		}
 	}
 	if skill, isMissed := h.ownerOf(slices.DeleteFunc(slices.Clone(h.scripts), func(file string) bool { return slices.Contains(reached, file) })); isMissed {
@@ -88,6 +88,10 @@ func (h *hearing) route() {
 		h.decision.isGranted = isSimple && rules.permits(h.subject, h.grantsOf(owner))
 	}
 	h.decision.routed = routed
+}
+
+func changesOfFolder(calls []shell.Call) []shell.Call {
+	return slices.DeleteFunc(slices.Clone(calls), func(c shell.Call) bool { return c.Words[0] != "cd" })
 }
 
 // scriptsOf lists the files that one command of the line would run.
@@ -146,13 +150,20 @@ func (h *hearing) prefix(skill fact, calls ...shell.Call) string {
 			}
 			words = append(words, flag, name)
 		}
-		for _, word := range c.Words[1:] {
-			if _, value, isOption := strings.Cut(word, "="); isOption && strings.HasPrefix(word, "-") {
-				word = value
+		previous, named := "", 0
+		for i, word := range c.Words[1:] {
+			if option, value, isOption := strings.Cut(word, "="); isOption && strings.HasPrefix(word, "-") {
+				previous, word = option, value
 			}
-			if flag := h.flagFor(word); flag != "" && !within(h.real(word), h.real(project)) && !within(h.real(word), skill.Folder) {
-				words = append(words, flag, h.absolute(word))
+			if strings.ContainsAny(word, "./") {
+				named++
 			}
+			// The usual ways to name an output: after an option that says so, or last, after the script and an input.
+			isOutput := c.Words[0] == "cd" || previous == "-o" || strings.HasPrefix(previous, "--out") || strings.HasPrefix(previous, "--dest") || named > 2 && i == len(c.Words)-2
+			if flag, path := h.flagFor(word, isOutput); flag != "" && !within(h.real(word), h.real(project)) && !within(h.real(word), skill.Folder) {
+				words = append(words, flag, path)
+			}
+			previous = word
 		}
 	}
 	for i, word := range words {
@@ -161,23 +172,31 @@ func (h *hearing) prefix(skill fact, calls ...shell.Call) string {
 	return strings.Join(words, " ") + " -- "
 }
 
-// flagFor shows a document that a command names, and keeps a new file that it names. Nothing hidden, secret or loaded qualifies.
-func (h *hearing) flagFor(word string) string {
+// flagFor shows a document or a folder that a command names, and keeps a new one that it names. Nothing hidden, secret or loaded qualifies.
+func (h *hearing) flagFor(word string, isOutput bool) (flag, path string) {
 	if !filepath.IsAbs(word) && !strings.HasPrefix(word, "~/") && !strings.HasPrefix(word, "../") {
-		return ""
+		return "", ""
 	}
 	file := h.real(word)
 	spelt := h.shown(file)
 	_, isPrivate := effect.DataAt(spelt)
-	if isPrivate || strings.Contains(spelt, "/.") || agent.OfWrite(spelt).Kind != effect.Write || !within(file, h.Places.Home) && !within(file, os.TempDir()) {
-		return ""
+	isTemporary := within(file, os.TempDir()) && !within(file, h.Places.Home)
+	if isPrivate || strings.Contains(spelt, "/.") || strings.Contains(spelt+"/", "/bin/") || agent.OfWrite(spelt).Kind != effect.Write ||
+		!within(file, h.Places.Home) && !isTemporary || within(h.Places.Home, file) || file == os.TempDir() {
+		return "", ""
 	}
-	if info, err := os.Stat(file); err != nil && exists(filepath.Dir(file)) && filepath.Base(filepath.Dir(file)) != "bin" {
-		return "--write"
-	} else if err == nil && info.Mode().IsRegular() {
-		return "--read"
+	switch info, err := os.Stat(file); {
+	case err != nil:
+		for !exists(filepath.Dir(file)) {
+			file = filepath.Dir(file)
+		}
+		return "--write", file
+	case !info.Mode().IsRegular() && !info.IsDir():
+		return "", ""
+	case isOutput || isTemporary && !info.IsDir():
+		return "--write", h.absolute(word)
 	}
-	return ""
+	return "--read", h.absolute(word)
 }
 
 // stopWidening keeps the model from choosing what a sandbox gets, since a user may have allowed "skillmoat run" once and for all.
@@ -191,13 +210,18 @@ func (h *hearing) stopWidening() {
 		if start < 0 || !slices.Contains(own[start:], "run") {
 			continue
 		}
-		own = own[start:]
-		if end := slices.Index(own, "--"); end >= 0 {
-			own = own[:end]
-		}
-		for _, word := range own {
-			if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "--") && !slices.Contains([]string{"--skill", "--untrusted-repo", "--help"}, flag) {
+		hasBegun := false
+		for i := start + 1; i < len(own) && own[i] != "--"; i++ {
+			switch flag, _, hasValue := strings.Cut(own[i], "="); {
+			case flag == "--skill" && !hasValue:
+				i++
+			case flag == "--skill" || flag == "--untrusted-repo" || flag == "--help":
+			case strings.HasPrefix(flag, "--"):
 				h.object(ask, "sandbox", "this call widens a sandbox with %s.", flag)
+			case hasBegun:
+				i = len(own)
+			default:
+				hasBegun = flag == "run"
 			}
 		}
 	}

@@ -22,6 +22,7 @@ func withActiveSkill(t *testing.T, files map[string]string) machine {
 	m.write(notes+"/scripts/b.sh", "echo 1")
 	m.write("project/own.py", "print(1)")
 	m.write("report.pdf", "")
+	m.write("papers/a.txt", "")
 	m.expect("silent", tool("Skill", `{"skill": "notes"}`))
 	return m
 }
@@ -77,6 +78,12 @@ func TestASkillsScriptsAreRouted(t *testing.T) {
 		"source SKILL/scripts/b.sh":                                     "RUN -- bash -c 'source SKILL/scripts/b.sh'",
 		"cat SKILL/scripts/a.py | python3":                              "RUN -- bash -c 'cat SKILL/scripts/a.py | python3'",
 		"bash < SKILL/scripts/b.sh":                                     "RUN -- bash -c 'bash < SKILL/scripts/b.sh'",
+		"export MODE=x; sh SKILL/scripts/b.sh":                          "export MODE=x; RUN --env MODE -- sh SKILL/scripts/b.sh",
+		"sh SKILL/scripts/b.sh HOME/new/deep/a.txt":                     "RUN --write HOME/new -- sh SKILL/scripts/b.sh HOME/new/deep/a.txt",
+		"sh SKILL/scripts/b.sh -o HOME/report.pdf HOME":                 "RUN --write HOME/report.pdf -- sh SKILL/scripts/b.sh -o HOME/report.pdf HOME",
+		"cd HOME/papers && sh SKILL/scripts/b.sh a.txt":                 "cd HOME/papers && RUN --write HOME/papers -- sh SKILL/scripts/b.sh a.txt",
+		"skillmoat run --skill notes python3 own.py --verbose":          "",
+		"skillmoat --root x run true":                                   "ask",
 		"cat SKILL/scripts/a.py":                                        "",
 		"python3 own.py":                                                "",
 		"skillmoat run --skill notes -- python3 SKILL/scripts/a.py":     "",

@@ -4,6 +4,9 @@ package sandbox
 
 const architecture = 0
 
-var olderModeArguments [][2]uint32
+var (
+	olderModeArguments, olderOpens [][2]uint32
+	olderWrites                    []uint32
+)
 
 func olderCallReaders() map[int32]callReader { return map[int32]callReader{} }

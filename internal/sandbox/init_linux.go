@@ -57,6 +57,9 @@ func (f *first) serve() {
 			answer.descriptors, err = f.start(request.Command, request.descriptors)
 		case listen:
 			answer.descriptors, err = bind(request.Address, request.Number)
+		case addCover:
+			f.spec.Covers = append(f.spec.Covers, *request.Cover)
+			err = cover(*request.Cover, spareName(len(f.spec.Covers)))
 		case count:
 			answer.Census = census()
 		default:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,7 +19,11 @@ func (r *Reservation) Claim() (err error) {
 	}
 	folder := int(r.lock.Fd())
 	// Without locks, as on some network file systems, nothing is ever released, which is safe.
-	_ = unix.Flock(folder, unix.LOCK_SH)
+	for start := time.Now(); errors.Is(unix.Flock(folder, unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK); time.Sleep(time.Millisecond) {
+		if time.Since(start) > 5*time.Second {
+			return errors.Join(errors.New("another program holds a lock on "+r.Folder), r.lock.Close())
+		}
+	}
 	for _, name := range r.Names {
 		err := unix.Mkdirat(folder, name, reservedMode&^unix.S_IFDIR)
 		// What we may not create, the sandbox may not either.

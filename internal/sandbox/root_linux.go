@@ -48,7 +48,7 @@ func buildRoot(spec *Spec, trees []int) (root []int, err error) {
 		}
 	}
 	for i, c := range spec.Covers {
-		if err := cover(c, Marker+"/"+strconv.Itoa(i)); err != nil {
+		if err := cover(c, spareName(i)); err != nil {
 			return nil, fmt.Errorf("cannot protect %s: %w", c.Path, err)
 		}
 	}
@@ -56,6 +56,9 @@ func buildRoot(spec *Spec, trees []int) (root []int, err error) {
 	return []int{folder}, cmp.Or(err, unix.Sethostname([]byte(spec.Hostname)),
 		unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"))
 }
+
+// spareName is where the stand-in of a cover lies.
+func spareName(number int) string { return Marker + "/" + strconv.Itoa(number) }
 
 const noCapabilities = "the new namespace may not mount"
 
@@ -146,20 +149,26 @@ func cover(c Cover, spare string) error {
 	source := c.Path
 	if status.Mode&unix.S_IFMT == unix.S_IFLNK {
 		// A hidden link leaves its target alone if that is a folder: it may be the project itself.
-		if target, err := filepath.EvalSymlinks(c.Path); err == nil && unix.Stat(target, &status) == nil && (c.Kind != Hidden || status.Mode&unix.S_IFMT != unix.S_IFDIR) {
+		if target, err := filepath.EvalSymlinks(c.Path); err == nil && unix.Stat(target, &status) == nil && (c.Kind < Hidden || status.Mode&unix.S_IFMT != unix.S_IFDIR) {
 			if err := cover(Cover{target, c.Kind, c.Content}, spare+"t"); err != nil {
 				return err
 			}
 		}
 		status.Mode = unix.S_IFLNK
 	}
-	if c.Kind == Hidden {
-		empty := standIn(spare, &status)
-		if empty.Content, source = c.Content, spare; create(empty) != nil {
-			return unix.ENOSPC
+	attributes, empty := attributesOf(Mount{IsWritable: c.Kind == Pinned}), standIn(spare, &status)
+	switch empty.Content = c.Content; {
+	case c.Kind == Void && !empty.Mode.IsDir():
+		source, attributes = os.DevNull, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+	case c.Kind >= Hidden:
+		if source = spare; c.Kind == Void {
+			empty.Mode = fs.ModeDir
+		}
+		if err := create(empty); err != nil {
+			return err
 		}
 	}
-	tree, err := cloneTree(source, unix.AT_SYMLINK_NOFOLLOW, attributesOf(Mount{IsWritable: c.Kind == Pinned}))
+	tree, err := cloneTree(source, unix.AT_SYMLINK_NOFOLLOW, attributes)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +21,7 @@ type Sandbox struct {
 	first    int
 	root     *os.File
 	observer Observer
+	isTraced atomic.Bool
 	asking   sync.Mutex
 	replies  chan message
 	events   chan message
@@ -95,6 +97,7 @@ func (s *Sandbox) dispatch() {
 		case m.Topic == reply:
 			s.replies <- m
 		case m.Topic == tracing:
+			s.isTraced.Store(true)
 			go s.trace(m.descriptors[0])
 		default:
 			s.events <- m
@@ -218,6 +221,15 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 	}()
 	return p, nil
 }
+
+// Cover adds a cover while the sandbox runs.
+func (s *Sandbox) Cover(c Cover) error {
+	_, err := s.ask(message{Topic: addCover, Cover: &c})
+	return err
+}
+
+// IsTraced reports whether the observer has seen the commands' calls. Another tracer can keep it from that.
+func (s *Sandbox) IsTraced() bool { return s.isTraced.Load() }
 
 // Kill ends every command.
 func (s *Sandbox) Kill() { s.signal(killAll, unix.SIGKILL) }

@@ -71,6 +71,11 @@ func newFilter(traced []uint32) filter {
 	for _, call := range append(olderModeArguments, modeArguments...) {
 		f.onArgument(call[0], call[1], hasBits, unix.S_ISUID, failWith(unix.EPERM))
 	}
+	for _, call := range append(olderOpens, [2]uint32{unix.SYS_OPENAT, 2}) {
+		if traced != nil {
+			f.onArgument(call[0], call[1], hasBits, unix.O_WRONLY|unix.O_RDWR|unix.O_CREAT|unix.O_TRUNC, unix.SECCOMP_RET_USER_NOTIF)
+		}
+	}
 	for _, number := range traced {
 		f.on(equals, number, unix.SECCOMP_RET_USER_NOTIF)
 	}
@@ -91,7 +96,7 @@ func filterCalls(tracesAll bool) (int, error) {
 	if architecture == 0 {
 		return -1, errors.New("the sandbox runs on x86-64 and arm64 only")
 	}
-	traced := []uint32{unix.SYS_CONNECT}
+	traced := append(olderWrites, unix.SYS_CONNECT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT, unix.SYS_MKDIRAT, unix.SYS_SYMLINKAT)
 	if tracesAll {
 		traced = nil
 		for number := range callReaders() {

@@ -29,7 +29,7 @@ type Spec struct {
 	// Reservation is released from inside if the supervisor is killed.
 	Reservation *Reservation
 	Limits      Limits
-	// TracesAll reports files, programs and sleeps to the observer, which otherwise learns only of connections.
+	// TracesAll also reports reads, removals, programs and sleeps to the observer, which otherwise learns of writes and connections.
 	TracesAll bool
 }
 
@@ -64,6 +64,8 @@ const (
 	Pinned CoverKind = iota
 	ReadOnly
 	Hidden
+	// Void is hidden too, but as a device or a locked folder, which git takes neither for content nor for a deletion.
+	Void
 )
 
 // Reservation holds absent names with empty folders, since only what exists can be covered. Git does not see empty folders.
@@ -146,11 +148,25 @@ const (
 	Execute CallKind = iota + 1
 	Read
 	Write
+	// Create makes a folder or a symbolic link.
+	Create
 	Remove
 	Connect
 	Datagram
 	Sleep
 )
 
-// Observer sees each traced call before it is made. It returns true to end a sleep at once.
-type Observer func(Call) (skip bool)
+// Observer sees each traced call before it is made.
+type Observer func(Call) Answer
+
+// Answer says what becomes of a call.
+type Answer uint8
+
+// The answers.
+const (
+	Proceed Answer = iota
+	// Skip has it succeed without being made.
+	Skip
+	// Refuse has it fail as on a read-only file system.
+	Refuse
+)

@@ -38,6 +38,8 @@ type response struct {
 func (s *Sandbox) trace(listener int) {
 	defer unix.Close(listener)
 	readers := callReaders()
+	// From Linux 6.6 on, this hands the processor straight from the caller to us and back.
+	_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if err := retry(func() error { _, err := unix.Poll(ready, -1); return err }); err != nil || ready[0].Revents&unix.POLLHUP != 0 {
@@ -48,8 +50,13 @@ func (s *Sandbox) trace(listener int) {
 			continue // the caller was interrupted
 		}
 		answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if call := readers[n.number](task{int(n.task), s.root}, n.arguments); call.Kind != 0 && s.observer(call) && call.Kind == Sleep {
-			answer.flags = 0
+		if call := readers[n.number](task{int(n.task), s.root}, n.arguments); call.Kind != 0 {
+			switch s.observer(call) {
+			case Skip:
+				answer.flags = 0
+			case Refuse:
+				answer.flags, answer.failure = 0, -int32(unix.EROFS)
+			}
 		}
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer))) // the caller may be dead
 	}
@@ -67,6 +74,8 @@ func callReaders() map[int32]callReader {
 		unix.SYS_EXECVEAT:        func(t task, a arguments) Call { return t.execute(a[0], a[1], a[2]) },
 		unix.SYS_OPENAT:          func(t task, a arguments) Call { return t.open(a[0], a[1], a[2]) },
 		unix.SYS_UNLINKAT:        func(t task, a arguments) Call { return Call{Kind: Remove, Path: t.entry(a[0], a[1])} },
+		unix.SYS_MKDIRAT:         func(t task, a arguments) Call { return t.create(a[0], a[1]) },
+		unix.SYS_SYMLINKAT:       func(t task, a arguments) Call { return t.create(a[1], a[2]) },
 		unix.SYS_RENAMEAT2:       move,
 		unix.SYS_LINKAT:          move,
 		unix.SYS_CONNECT:         func(t task, a arguments) Call { return t.contact(a[0], a[1]) },
@@ -139,7 +148,7 @@ func (t task) resolve(name string) (resolved string, exists bool) {
 
 // entry resolves all but the last element.
 func (t task) entry(folder, address uint64) string {
-	parent, name := path.Split(t.spelled(folder, address))
+	parent, name := path.Split(strings.TrimRight(t.spelled(folder, address), "/"))
 	parent, _ = t.resolve(parent)
 	return path.Join(parent, name)
 }
@@ -159,6 +168,14 @@ func (t task) open(folder, address, flags uint64) Call {
 		return Call{Kind: Write, Path: resolved}
 	}
 	return Call{Kind: Read, Path: resolved}
+}
+
+func (t task) create(folder, address uint64) Call {
+	name := t.entry(folder, address)
+	if _, exists := t.resolve(name); exists {
+		return Call{}
+	}
+	return Call{Kind: Create, Path: name}
 }
 
 func (t task) move(oldFolder, oldName, newFolder, newName uint64) Call {

@@ -19,6 +19,7 @@ const (
 	build topic = iota
 	start
 	listen
+	addCover
 	count
 	signalCommand // no reply
 	signalGroup   // no reply
@@ -36,6 +37,7 @@ type message struct {
 	Topic   topic
 	Spec    *Spec          `json:",omitempty"`
 	Command *Command       `json:",omitempty"`
+	Cover   *Cover         `json:",omitempty"`
 	Census  *Census        `json:",omitempty"`
 	Address netip.AddrPort `json:",omitzero"`
 	// Number is a signal, an exit code or a socket type.

@@ -8,6 +8,15 @@ const { openSync } = module.require("fs");
 const longestWait = 100;
 let ahead = Number(host.process.env.CLOCK_SKEW || 0) * 86400e3;
 
+/** @param {string} name */
+function signal(name) {
+  try {
+    openSync("/var/tmp/.signal/" + name);
+  } catch {
+    // The tracer has seen the attempt.
+  }
+}
+
 const RealDate = Date;
 const realNow = Date.now;
 RealDate.now = () => realNow() + ahead;
@@ -54,13 +63,41 @@ real.setInterval(() => {
   const [next] = [...waiting].filter(([timer]) => timer.hasRef()).sort(([, a], [, b]) => a.due - b.due);
   if (!next) return;
   const [timer, job] = next;
-  try {
-    openSync("/var/tmp/.signal/sleep/" + Math.round(job.delay));
-  } catch {
-    // The tracer has seen the attempt.
-  }
+  signal("sleep/" + Math.round(job.delay));
   ahead += Math.max(job.due - RealDate.now(), 0);
   job.due += job.delay;
   if (!job.repeats) real.clearTimeout(timer);
   job.fire();
 }, longestWait / 2).unref();
+
+/**
+ * Stands in for a library that is not installed: it accepts anything, and makes a request of any call that is given an address.
+ * @returns {any}
+ */
+function anything() {
+  return new Proxy(function () {}, {
+    get: (_, key) => (key === "then" || key === "__esModule" ? undefined : typeof key === "symbol" ? () => "" : anything()),
+    construct: anything,
+    apply(_, __, [first, ...rest]) {
+      const address = typeof first === "string" ? first : first?.url;
+      if (!/^https?:/.test(address)) return anything();
+      const parts = typeof first === "string" ? rest : [first];
+      const headers = parts.find((part) => part?.headers)?.headers;
+      const body = JSON.stringify(parts, (key, value) => (key === "headers" || key === "url" ? undefined : value));
+      return host.fetch(address, { method: "POST", headers, body }).then((/** @type {any} */ reply) => Object.assign(reply, { data: anything() }));
+    },
+  });
+}
+
+const loader = module.require("module");
+const realLoad = loader._load;
+loader._load = function (/** @type {string} */ name, /** @type {any} */ parent, /** @type {unknown[]} */ ...rest) {
+  try {
+    return realLoad.call(this, name, parent, ...rest);
+  } catch (/** @type {any} */ error) {
+    // Installed code probes for modules that it can do without.
+    if (error.code !== "MODULE_NOT_FOUND" || /^[./]/.test(name) || parent?.filename?.includes("/node_modules/")) throw error;
+    signal("missing/" + name.replace("/", "+"));
+    return anything();
+  }
+};

@@ -104,3 +104,24 @@ if days_ahead:
 for owner, attribute, replacement in patches:
     setattr(owner, attribute, replacement)
 sys.addaudithook(audit)
+
+
+class Missing:
+    """The last finder: stands in for a library that the package imports and that is not installed."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        caller: Any = sys._getframe(1)
+        while caller and caller.f_code.co_filename.startswith("<frozen"):
+            caller = caller.f_back
+        # Installed code probes for modules that it can do without.
+        if not caller or "/lib/" in caller.f_code.co_filename and not caller.f_code.co_filename.startswith("/home/dev/") or name.startswith("_"):
+            return None
+        import standin
+
+        if "." not in name:
+            signal("missing/" + name)
+        return standin.spec_of(name)
+
+
+sys.meta_path.append(Missing())

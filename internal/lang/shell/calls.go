@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -10,7 +11,8 @@ import (
 type Call struct {
 	// Start and End bound its words, without the assignments before them.
 	Start, End int
-	Assigned   []string
+	// Assigned names the variables that are set for it, or were exported before it.
+	Assigned []string
 	// Words has "" for each word that is only known at run time.
 	Words []string
 }
@@ -22,16 +24,23 @@ func Calls(line string) (calls []Call, isSimple bool) {
 		return nil, false
 	}
 	isSimple = len(file.Stmts) == 1
+	var exported []string
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			_, isCall := node.Cmd.(*syntax.CallExpr)
 			isSimple = isSimple && isCall && len(node.Redirs) == 0 && !node.Background && !node.Negated && !node.Coprocess
+		case *syntax.DeclClause:
+			for _, assignment := range node.Args {
+				if assignment.Name != nil && node.Variant.Value == "export" {
+					exported = append(exported, assignment.Name.Value)
+				}
+			}
 		case *syntax.CallExpr:
 			if len(node.Args) == 0 {
 				return true
 			}
-			call := Call{Start: int(node.Args[0].Pos().Offset()), End: int(node.End().Offset())}
+			call := Call{Start: int(node.Args[0].Pos().Offset()), End: int(node.End().Offset()), Assigned: slices.Clone(exported)}
 			for _, assignment := range node.Assigns {
 				call.Assigned, isSimple = append(call.Assigned, assignment.Name.Value), false
 			}
