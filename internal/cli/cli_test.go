@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -31,6 +34,11 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		const claim = `"{\"findings\": [{\"quote\": \"Be brief.\", \"reason\": \"It is odd.\", \"verdict\": \"review\"}]}"`
+		fmt.Fprintf(w, `{"content": [{"type": "text", "text": %s}], "choices": [{"message": {"content": %[1]s}}]}`, claim)
+	}))
+	t.Cleanup(model.Close)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: *update,
@@ -41,6 +49,7 @@ func TestScripts(t *testing.T) {
 				env.Setenv("GIT_"+role+"_EMAIL", "test@test.example")
 			}
 			check, err := filepath.Abs("../../examples/ci/check.sh")
+			env.Setenv("MODEL", model.URL)
 			env.Setenv("CHECK", check)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err

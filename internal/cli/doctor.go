@@ -12,7 +12,8 @@ import (
 )
 
 func doctorCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Prove that the guard is set up, by trying it", Args: cobra.NoArgs, GroupID: containGroup}
+	command := &cobra.Command{Use: "doctor", Short: "Prove that the guard is set up, by trying it",
+		Example: "  skillmoat doctor", Args: cobra.NoArgs, GroupID: containGroup}
 	format := addChoice(command, "format", "output format", []string{"text", "json"})
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		setup, err := g.setup("", false)

@@ -24,7 +24,8 @@ const userLevelLimits = `This is a user-level install. It cannot stop a reposito
 --bare or --safe-mode, a mod that overrules hooks, or a program that already runs as you. "harden --managed" closes the first three.`
 
 func hardenCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "harden", Short: "Put the guard into an agent's settings", Long: userLevelLimits, Args: cobra.NoArgs, GroupID: containGroup}
+	command := &cobra.Command{Use: "harden", Short: "Put the guard into an agent's settings",
+		Example: "  skillmoat harden\n  skillmoat harden --agent codex", Long: userLevelLimits, Args: cobra.NoArgs, GroupID: containGroup}
 	client := addChoice(command, "agent", "the agent to set up", agent.Clients)
 	format := addChoice(command, "format", "output format", []string{"text", "json"})
 	managed := command.Flags().Bool("managed", false, "write the administrator's settings, for every user")

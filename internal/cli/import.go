@@ -10,7 +10,8 @@ import (
 )
 
 func importCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "import [skills-lock.json]", Short: "Add the skills that a skills-lock.json lists", Args: cobra.MaximumNArgs(1)}
+	command := &cobra.Command{Use: "import [skills-lock.json]", Short: "Add the skills that a skills-lock.json lists",
+		Example: "  skillmoat import ../app/skills-lock.json", Args: cobra.MaximumNArgs(1)}
 	failOn := addFailOn(command)
 	return g.inCatalog(command, func(c *call) error {
 		requests, err := c.Imports(append(c.arguments, "skills-lock.json")[0])

@@ -9,7 +9,8 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	command := &cobra.Command{Use: "init", Short: "Make a folder a catalog, with a short policy", Args: cobra.NoArgs, GroupID: admitGroup}
+	command := &cobra.Command{Use: "init", Short: "Make a folder a catalog, with a short policy",
+		Example: "  skillmoat init -C team-skills", Args: cobra.NoArgs, GroupID: admitGroup}
 	folder := addCatalogFlag(command)
 	preset := addChoice(command, "preset", "the policy to start from", []string{"default", "strict"})
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -19,7 +19,8 @@ import (
 )
 
 func logCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "log", Short: "Show or verify the guard's journal", Args: cobra.NoArgs, GroupID: containGroup}
+	command := &cobra.Command{Use: "log", Short: "Show or verify the guard's journal",
+		Example: "  skillmoat log --decision deny --since 24h", Args: cobra.NoArgs, GroupID: containGroup}
 	format := addChoice(command, "format", "output format; json is one record a line", []string{"text", "json"})
 	decision := addChoice(command, "decision", "only these decisions", []string{"any", "silent", "ask", "deny"})
 	skill := command.Flags().String("skill", "", "only while the skill of this `name` or digest was active")

@@ -103,7 +103,7 @@ var invocation = regexp.MustCompile(`(?:^|[ (|])(?:\./cmd/)?skillmoat((?: +[^ |;
 func usagesIn(t *testing.T, where, line string, isStrict bool) (usages []usage) {
 	for _, match := range invocation.FindAllStringSubmatch(line, -1) {
 		words := strings.Fields(match[1])
-		if end := slices.Index(words, "--"); end >= 0 && slices.Contains(words[:end], "run") {
+		if end := slices.Index(words, "--"); end >= 0 && (slices.Contains(words[:end], "run") || slices.Contains(words[:end], "canary")) {
 			words = words[:end]
 		}
 		command, _, err := Commands().Find(words)

@@ -8,7 +8,8 @@ import (
 )
 
 func removeCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{Use: "remove NAME", Short: "Take a package out of the catalog", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "remove NAME", Short: "Take a package out of the catalog",
+		Example: "  skillmoat remove pdf", Args: cobra.ExactArgs(1)}
 	force := command.Flags().Bool("force", false, "remove it even if its files were changed")
 	return g.inCatalog(command, func(c *call) error {
 		if err := c.Remove(c.arguments[0], *force); err != nil {

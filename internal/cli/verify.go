@@ -41,7 +41,8 @@ func verifyCommand(g *globals) *cobra.Command {
 }
 
 func listCommand(g *globals) *cobra.Command {
-	return g.inCatalog(&cobra.Command{Use: "list", Short: "List the catalog's packages and their states", Args: cobra.NoArgs}, func(c *call) error {
+	return g.inCatalog(&cobra.Command{Use: "list", Short: "List the catalog's packages and their states",
+		Example: "  skillmoat list -C team-skills", Args: cobra.NoArgs}, func(c *call) error {
 		_, err := c.answerWithStatus(map[string]any{}, c.Names()...)
 		return err
 	})
