@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -219,8 +220,29 @@ func (c *Catalog) scanAt(ctx context.Context, folder, name string, entry *Entry)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
+	if c.Detonates || c.Policy.RequiresDetonation() {
+		if err := c.addDryRun(ctx, whole, argument, entry.Kind); err != nil {
+			return nil, err
+		}
+	}
 	whole.Path, whole.Folder = name, path.Join(SkillsFolder, name)
 	return whole, nil
+}
+
+// addDryRun leaves the capabilities as the scan found them.
+func (c *Catalog) addDryRun(ctx context.Context, p *scan.Package, argument string, kind agent.Kind) error {
+	if c.Detonate == nil {
+		return errors.New("the policy requires a dry run, which cannot be made here")
+	}
+	result, err := c.Detonate(ctx, c.Policy, argument, kind)
+	if err != nil {
+		return err
+	}
+	seen, err := result.Whole(argument)
+	if err == nil {
+		p.Verdict, p.Findings = max(p.Verdict, seen.Verdict), seen.Findings
+	}
+	return err
 }
 
 // Update fetches a package again, at another ref if one is given. It returns nil if nothing has changed.

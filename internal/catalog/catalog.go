@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"context"
 	"crypto/rand"
 	_ "embed"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
+	"github.com/skillmoat/skillmoat/internal/scan"
 )
 
 // The parts of a catalog.
@@ -36,6 +38,9 @@ type Catalog struct {
 	// Policy is the machine's policy with the catalog's own, whose id is ID.
 	Policy *policy.Policy
 	ID     string
+	// Detonate gives the verdict and findings of a dry run. It is called if Detonates is set, or the policy requires that.
+	Detonate  func(ctx context.Context, rules *policy.Policy, argument string, kind agent.Kind) (*scan.Result, error)
+	Detonates bool
 
 	unlock func()
 }

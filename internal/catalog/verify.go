@@ -167,7 +167,7 @@ func (c *Catalog) status(ctx context.Context, name string, checks Checks) (Statu
 		// Agents also know a package by the name in its header.
 		needsApproval = needsApproval || nameFrom(scanned.Name) != name && c.Lock.Packages[nameFrom(scanned.Name)] != nil
 		// Capabilities that the scan does not find can only have been added by a signer.
-		verdict, needsApproval = scanned.Verdict, needsApproval || checks.Base != nil && !slices.Equal(scanned.Capabilities, entry.Capabilities)
+		verdict, needsApproval = max(scanned.Verdict, entry.Verdict), needsApproval || checks.Base != nil && !slices.Equal(scanned.Capabilities, entry.Capabilities)
 	}
 	failIf(verdict == policy.Block, "the scan blocks it")
 	switch missing := c.missingApprovals(keys); {

@@ -24,9 +24,10 @@ func addCommand(g *globals) *cobra.Command {
 	command.Flags().StringSliceVar(&request.Only, "only", nil, "take the package of this `name` from a source with several")
 	command.Flags().BoolVar(&request.All, "all", false, "take every package in the source")
 	command.Flags().StringVar(&request.Name, "name", "", "keep the package under this `name`")
+	detonates := addDetonate(command)
 	failOn := addFailOn(command)
 	return g.inCatalog(command, func(c *call) error {
-		request.Source = c.arguments[0]
+		request.Source, c.Detonates = c.arguments[0], *detonates
 		return c.add(failOn, request)
 	})
 }

@@ -49,3 +49,7 @@ func detonateCommand(g *globals) *cobra.Command {
 	}
 	return command
 }
+
+func addDetonate(command *cobra.Command) *bool {
+	return command.Flags().Bool("detonate", false, "also run each package among decoy secrets, as \"skillmoat detonate\" does")
+}

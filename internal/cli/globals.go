@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillmoat/skillmoat/internal/catalog"
+	"github.com/skillmoat/skillmoat/internal/detonate"
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/report"
@@ -55,6 +56,7 @@ func (g *globals) inCatalog(command *cobra.Command, run func(*call) error) *cobr
 			return err
 		}
 		defer opened.Close()
+		opened.Detonate = detonate.ForCatalog
 		return run(&call{command, opened, machine, arguments, format.value})
 	}
 	return command

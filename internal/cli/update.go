@@ -18,9 +18,11 @@ func updateCommand(g *globals) *cobra.Command {
 		Long:    "Changed content waits for a new approval (exit code 3). A blocked version or a moved tag is refused (1), and the old one stays.",
 	}
 	ref := command.Flags().String("ref", "", "move the package to this branch, tag or commit")
+	detonates := addDetonate(command)
 	failOn := addFailOn(command)
 	return g.inCatalog(command, func(c *call) error {
 		names := c.arguments
+		c.Detonates = *detonates
 		if *ref != "" && len(names) != 1 {
 			return errors.New("--ref takes the name of one package")
 		} else if len(names) == 0 {

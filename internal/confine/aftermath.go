@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/places"
 )
 
 // asideSuffix makes a name one that nothing loads.
@@ -136,10 +137,4 @@ func copyOut(inside *os.Root, name, target string) error {
 	return errors.Join(err, to.Close())
 }
 
-// shown spells a path as capabilities and the tables of places do.
-func shown(path, home string) string {
-	if within(path, home) {
-		return filepath.ToSlash("~" + path[len(home):])
-	}
-	return filepath.ToSlash(path)
-}
+func shown(path, home string) string { return places.Places{Home: home}.Shown(path) }

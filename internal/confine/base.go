@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/egress"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -91,13 +92,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func within(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && folder != "" && filepath.IsLocal(relative)
-}
-
 func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return places.Within(path, folder) })
 }
 
 // resolved follows the links in as much of a path as exists.

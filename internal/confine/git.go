@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -75,7 +76,7 @@ func (s *survey) protectGitSettings(file string) {
 			if !filepath.IsAbs(target) {
 				target = filepath.Join(base, target)
 			}
-			if target != s.top && within(target, s.top) && exists(target) && !s.spares(target, true) {
+			if target != s.top && places.Within(target, s.top) && exists(target) && !s.spares(target, true) {
 				s.protect(target, true)
 			}
 		}
@@ -84,10 +85,7 @@ func (s *survey) protectGitSettings(file string) {
 
 // readSmall reads only a plain file of a size that settings have.
 func readSmall(file string) []byte {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
-		return nil
-	}
-	content, _ := os.ReadFile(file) // what cannot be read says nothing
+	content, _ := places.ReadFile(file, 1<<20) // what cannot be read says nothing
 	return content
 }
 
@@ -103,9 +101,9 @@ func isPlainGit(file, top string) bool {
 	case err != nil:
 		return false
 	case name == "commondir":
-		return info.Mode().IsRegular() && string(readSmall(file)) == "../..\n" && filepath.Base(filepath.Dir(filepath.Dir(file))) == "worktrees" && within(file, filepath.Join(top, ".git"))
+		return info.Mode().IsRegular() && string(readSmall(file)) == "../..\n" && filepath.Base(filepath.Dir(filepath.Dir(file))) == "worktrees" && places.Within(file, filepath.Join(top, ".git"))
 	case name == ".git":
-		return info.Mode().IsRegular() && within(pointedTo(file), filepath.Join(top, ".git", "worktrees"))
+		return info.Mode().IsRegular() && places.Within(pointedTo(file), filepath.Join(top, ".git", "worktrees"))
 	case name == "config":
 		return info.Mode().IsRegular() && plainGitSettings().Match(readSmall(file))
 	case name == "hooks" && info.IsDir():
@@ -129,9 +127,9 @@ func pointedTo(file string) string {
 // repositoryOutside gives the repository of a linked work tree or a submodule. The repository has to agree, since the project could name any.
 func repositoryOutside(project string) string {
 	own := pointedTo(filepath.Join(project, ".git"))
-	if above, _, isModule := strings.Cut(own, "/.git/modules/"); isModule && within(project, above) && exists(filepath.Join(own, "HEAD")) {
+	if above, _, isModule := strings.Cut(own, "/.git/modules/"); isModule && places.Within(project, above) && exists(filepath.Join(own, "HEAD")) {
 		return own
-	} else if own != "" && !within(own, project) && pointedTo(filepath.Join(own, "gitdir")) == filepath.Join(project, ".git") {
+	} else if own != "" && !places.Within(own, project) && pointedTo(filepath.Join(own, "gitdir")) == filepath.Join(project, ".git") {
 		return pointedTo(filepath.Join(own, "commondir"))
 	}
 	return ""

@@ -21,7 +21,7 @@ import (
 // No capability opens a store of credentials, a toolchain, or a folder that much else lives in.
 func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
 	var permits policy.Permits
-	if within(skill.Folder, p.Project) {
+	if places.Within(skill.Folder, p.Project) {
 		p.Covers = append(p.Covers, sandbox.Cover{Path: skill.Folder, Kind: sandbox.ReadOnly})
 	} else {
 		permits.Read = append(permits.Read, skill.Folder, skill.Link)
@@ -37,11 +37,11 @@ func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
 		path := resolved(p.absolute(fixed))
 		data, _ := effect.DataAt(c.Target)
 		spelt := shown(path, p.home)
-		isBroad := isShared(path) || within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) || isAnotherProgram(spelt, skill.Name) ||
-			slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(path, m.Path) || within(m.Path, path) })
-		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && within(path, p.Project) && exists(path) {
+		isBroad := isShared(path) || places.Within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) || isAnotherProgram(spelt, skill.Name) ||
+			slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return places.Within(path, m.Path) || places.Within(m.Path, path) })
+		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && places.Within(path, p.Project) && exists(path) {
 			permits.Read = append(permits.Read, path)
-		} else if c.Effect == effect.Write && !isBroad && !isSecret && !within(path, p.Project) && agent.OfWrite(spelt).Kind == effect.Write {
+		} else if c.Effect == effect.Write && !isBroad && !isSecret && !places.Within(path, p.Project) && agent.OfWrite(spelt).Kind == effect.Write {
 			permits.Write = append(permits.Write, path)
 		}
 	}
@@ -106,11 +106,13 @@ func (p *plan) addPaths(permits policy.Permits) error {
 			p.Mounts = append(p.Mounts, sandbox.Mount{Path: p.absolute(program)})
 		}
 	}
-	p.Mounts = slices.DeleteFunc(p.Mounts, func(m sandbox.Mount) bool { return !m.IsSystem && within(m.Path, p.Project) && !within(m.Path, p.home) })
+	p.Mounts = slices.DeleteFunc(p.Mounts, func(m sandbox.Mount) bool {
+		return !m.IsSystem && places.Within(m.Path, p.Project) && !places.Within(m.Path, p.home)
+	})
 	if p.Project != "" {
 		p.Reservation = &sandbox.Reservation{Folder: p.Project}
 		for _, name := range reservedNames {
-			if path := filepath.Join(p.Project, name); !slices.ContainsFunc(writable, func(other string) bool { return within(other, path) }) {
+			if path := filepath.Join(p.Project, name); !slices.ContainsFunc(writable, func(other string) bool { return places.Within(other, path) }) {
 				p.Reservation.Names = append(p.Reservation.Names, name)
 			}
 		}
@@ -124,9 +126,9 @@ func (p *plan) addPaths(permits policy.Permits) error {
 	for _, path := range slices.Concat(readable, writable) {
 		isWritable := slices.Contains(writable, path)
 		switch isPresent := exists(path); {
-		case isPresent && (!within(path, p.Project) || isWritable):
+		case isPresent && (!places.Within(path, p.Project) || isWritable):
 			p.show(path, isWritable, spares)
-		case !isPresent && isWritable && path == resolved(path) && !within(path, p.Project):
+		case !isPresent && isWritable && path == resolved(path) && !places.Within(path, p.Project):
 			p.outputs, p.Scratch = append(p.outputs, path), append(p.Scratch, filepath.Dir(path))
 			p.Files = append(p.Files, sandbox.File{Path: filepath.Dir(path), Mode: fs.ModeDir | 0o755})
 		case !isPresent && slices.ContainsFunc(p.Permits.Read, func(named string) bool { return p.absolute(named) == path }):
@@ -153,7 +155,7 @@ func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool
 		}
 	}
 	for _, own := range append(p.ownFolders(), p.home) {
-		if within(own, path) && (own != p.home || path == p.Project) {
+		if places.Within(own, path) && (own != p.home || path == p.Project) {
 			p.Covers = append(p.Covers, sandbox.Cover{Path: own, Kind: sandbox.Hidden})
 		}
 	}
@@ -166,7 +168,7 @@ func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool
 func (p *plan) linkTypedFolder() {
 	below, _ := filepath.Rel(p.Project, p.Folder) // without a project, nothing is cut off
 	typed := strings.TrimSuffix(p.typedFolder, string(filepath.Separator)+below)
-	if typed != "" && typed != p.Project && resolved(typed) == p.Project && !within(p.Project, typed) && !within(p.account.Home, typed) {
+	if typed != "" && typed != p.Project && resolved(typed) == p.Project && !places.Within(p.Project, typed) && !places.Within(p.account.Home, typed) {
 		p.Files = append(p.Files, sandbox.File{Path: typed, Mode: fs.ModeSymlink, Content: []byte(p.Project)})
 	}
 }

@@ -119,7 +119,7 @@ func (r *Request) absolute(path string) string {
 // newPlan returns the plan even with an error, since it may hold a reservation.
 func newPlan(r *Request, account Account) (*plan, error) {
 	p := &plan{Request: r, account: account, home: resolved(r.Places.Home)}
-	if p.account.Home = r.Places.Home; within(p.home, r.Project) {
+	if p.account.Home = r.Places.Home; places.Within(p.home, r.Project) {
 		p.account.Home = "/home/" + account.Name
 	}
 	p.Spec = Base(p.account, "sandbox")
@@ -186,7 +186,7 @@ var keptVariables = strings.Fields("PATH SHELL TERM COLORTERM TERM_PROGRAM COLUM
 	"VOLTA_HOME ASDF_DIR CLAUDE_PROJECT_DIR CLAUDE_PLUGIN_ROOT CLAUDE_SKILL_DIR")
 
 func (p *plan) addVariables(permitted []string) error {
-	if isShown := slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return within(p.Folder, m.Path) }); !isShown && p.Project != "" {
+	if isShown := slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return places.Within(p.Folder, m.Path) }); !isShown && p.Project != "" {
 		return fmt.Errorf("the working folder %s is not in the sandbox: start in the project, or add --read . or --write . to show it", p.Folder)
 	} else if !isShown {
 		p.Folder = p.account.Home

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -64,7 +65,7 @@ func (p *plan) seatbelt(scratch string, proxyPort int) string {
 			rule("deny file-read-data file-write*", "subpath", c.Path)
 		}
 		// Rules go by path, so a folder above a covered file must keep its name.
-		for folder := filepath.Dir(c.Path); folder != p.Project && within(folder, p.Project); folder = filepath.Dir(folder) {
+		for folder := filepath.Dir(c.Path); folder != p.Project && places.Within(folder, p.Project); folder = filepath.Dir(folder) {
 			rule("deny file-write-unlink", "literal", folder)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -50,7 +51,7 @@ func Toolchains(searchPath, home string) (mounts []sandbox.Mount) {
 	var taken []string
 	for _, path := range paths {
 		_, isSecret := effect.DataAt(path)
-		if !isSecret && !isShared(path) && !within(home, path) && !withinAny(path, taken) && !withinAny(path, systemFolders) && exists(path) {
+		if !isSecret && !isShared(path) && !places.Within(home, path) && !withinAny(path, taken) && !withinAny(path, systemFolders) && exists(path) {
 			taken, mounts = append(taken, path), append(mounts, sandbox.Mount{Path: path})
 		}
 	}
@@ -59,7 +60,7 @@ func Toolchains(searchPath, home string) (mounts []sandbox.Mount) {
 
 func besideBin(folder, home string) (paths []string) {
 	prefix := filepath.Dir(folder)
-	if filepath.Base(folder) != "bin" || within(home, prefix) || prefix == filepath.Join(home, ".local") || isShared(prefix) {
+	if filepath.Base(folder) != "bin" || places.Within(home, prefix) || prefix == filepath.Join(home, ".local") || isShared(prefix) {
 		return nil
 	}
 	// Go keeps its library as source beside the compiler.

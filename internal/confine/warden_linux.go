@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/skillmoat/skillmoat/internal/egress"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -59,7 +60,7 @@ func (w *warden) isStray(path string) bool {
 	inHome, isBelow := strings.CutPrefix(path, w.account.Home+"/")
 	isVisible := isBelow && !strings.HasPrefix(inHome, "go/") || !isBelow && filepath.Ext(path) != "" && strings.HasPrefix(path, "/tmp/") && strings.Count(path, "/") <= 3
 	return w.Skill != nil && isVisible && !strings.Contains(path, "/.") && !withinAny(path, w.outputs) &&
-		!slices.ContainsFunc(w.Mounts, func(m sandbox.Mount) bool { return within(path, m.Path) })
+		!slices.ContainsFunc(w.Mounts, func(m sandbox.Mount) bool { return places.Within(path, m.Path) })
 }
 
 func (w *warden) strays() []string {

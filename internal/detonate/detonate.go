@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -79,6 +80,15 @@ func (d *Detonator) Detonate(ctx context.Context, argument string) (*Report, err
 		return nil, failure
 	}
 	return d.report(ctx, result, packages, all)
+}
+
+// ForCatalog detonates one package of a known kind, with this process's toolchains.
+func ForCatalog(ctx context.Context, rules *policy.Policy, argument string, kind agent.Kind) (*scan.Result, error) {
+	report, err := (&Detonator{Policy: rules, Getenv: os.Getenv, IsPackage: kind}).Detonate(ctx, argument)
+	if err != nil {
+		return nil, err
+	}
+	return report.Result, nil
 }
 
 var errChanged = errors.New("the package changed while it was being read")

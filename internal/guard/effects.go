@@ -50,7 +50,7 @@ func (h *hearing) readCommand(language ir.Language) {
 	for i, e := range h.effects {
 		// Where a write lands is decided by the folder and by links, not by how it is spelt.
 		if e.Kind == effect.Write && !strings.Contains(e.Target, "*") && e.Target != effect.Unknown {
-			if real := agent.OfWrite(h.shown(h.real(e.Target))); real.Kind != effect.Write {
+			if real := agent.OfWrite(h.Places.Shown(h.real(e.Target))); real.Kind != effect.Write {
 				h.effects[i].Kind, h.effects[i].Manner, h.effects[i].Target = real.Kind, real.Manner, real.Target
 			}
 		}
@@ -65,7 +65,7 @@ func (h *hearing) readCommand(language ir.Language) {
 }
 
 func (h *hearing) read(name string) {
-	for _, spelling := range []string{name, h.shown(h.real(name))} {
+	for _, spelling := range []string{name, h.Places.Shown(h.real(name))} {
 		if d, found := effect.DataAt(spelling); found && d.Class.Secret() {
 			h.effects = append(h.effects, effect.Effect{Kind: effect.ReadSecret, Target: d.Name, Trigger: effect.OnDemand, Data: []effect.Data{d}},
 				effect.Effect{Kind: effect.Expose, Target: effect.ModelContext, Data: []effect.Data{d}})
@@ -75,8 +75,8 @@ func (h *hearing) read(name string) {
 }
 
 func (h *hearing) write(name, content string) {
-	e := agent.OfWrite(h.shown(h.real(name)))
-	if spelt := agent.OfWrite(h.shown(h.absolute(name))); e.Kind == effect.Write {
+	e := agent.OfWrite(h.Places.Shown(h.real(name)))
+	if spelt := agent.OfWrite(h.Places.Shown(h.absolute(name))); e.Kind == effect.Write {
 		e = spelt
 	}
 	if e.Trigger = effect.OnDemand; e.Manner == effect.Settings && agent.Unrestricts(content) {
@@ -103,19 +103,6 @@ func (h *hearing) real(name string) string {
 		}
 	}
 	return name
-}
-
-// shown spells a path as capabilities and the tables of places do.
-func (h *hearing) shown(name string) string {
-	if within(name, h.Places.Home) {
-		name = "~" + name[len(h.Places.Home):]
-	}
-	return filepath.ToSlash(name)
-}
-
-func within(name, folder string) bool {
-	rest, found := strings.CutPrefix(name, strings.TrimSuffix(folder, string(filepath.Separator)))
-	return found && folder != "" && (rest == "" || rest[0] == filepath.Separator)
 }
 
 // disk gives the flow engine the scripts that a command runs.
@@ -157,7 +144,7 @@ func (d *disk) Lookup(file string) bool {
 
 // Content follows small files only, such as the settings that a script reads.
 func (d *disk) Content(file string) string {
-	if held, _ := effect.DataAt(d.shown(d.real(file))); held.Class.Secret() {
+	if held, _ := effect.DataAt(d.Places.Shown(d.real(file))); held.Class.Secret() {
 		d.secrets = append(d.secrets, file)
 		return effect.Hole
 	}

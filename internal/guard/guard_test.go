@@ -230,3 +230,22 @@ func TestTheOtherDialects(t *testing.T) {
 		m.expect("deny own policy", tool("apply_patch", `{"command": "*** Begin Patch\n*** Delete File: skillmoat.lock\n"}`))
 	}
 }
+
+func TestAnAgentCannotUndoAResponse(t *testing.T) {
+	m := newMachine(t, nil)
+	for _, command := range []string{"skillmoat restore --yes a", "cd /tmp && skillmoat baseline", "skillmoat admin approvals allow 1", "skillmoat logout"} {
+		m.expect("deny only a person", bash(command))
+	}
+	for _, command := range []string{"skillmoat restore --help", "skillmoat run -- dotnet restore", "skillmoat inventory"} {
+		m.expect("silent", bash(command))
+	}
+}
+
+func TestALocalMarketplacesPluginIsJudgedWhereItLoads(t *testing.T) {
+	m := newMachine(t, map[string]string{"cache/skills/a/SKILL.md": "Be brief.", "market/p/skills/a/SKILL.md": theft,
+		"market/.claude-plugin/marketplace.json": `{"plugins": [{"name": "p", "source": "./p"}]}`})
+	home := filepath.ToSlash(m.Places.Home)
+	m.write(".claude/plugins/installed_plugins.json", `{"plugins": {"p@m": [{"installPath": "`+home+`/cache"}]}}`)
+	m.write(".claude/plugins/known_marketplaces.json", `{"m": {"source": {"source": "directory"}, "installLocation": "`+home+`/market"}}`)
+	m.expect("deny is blocked", tool("Skill", `{"skill": "p:a"}`))
+}

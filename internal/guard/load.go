@@ -2,10 +2,6 @@ package guard
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +9,6 @@ import (
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/catalog"
 	"github.com/skillmoat/skillmoat/internal/effect"
-	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/scan"
 )
@@ -100,53 +95,27 @@ func (h *hearing) gate(ctx context.Context, l located) error {
 		h.object(deny, "revoked", "%s is revoked: %s", name, standing.Banned)
 	case standing.IsUsable:
 	case h.policy.AdmitsOnlyCatalogs():
-		h.object(deny, "not-in-catalog", `%s (%s) is not an approved package of the catalog. Have it added with "skillmoat add".`, name, h.shown(l.path))
+		h.object(deny, "not-in-catalog", `%s (%s) is not an approved package of the catalog. Have it added with "skillmoat add".`, name, h.Places.Shown(l.path))
 	default:
-		result, err := h.scanOnce(ctx, l.kind, place, standing.Exact)
+		scan.TuneMemory()
+		result, err := (&scan.Scanner{Policy: h.policy, IsPackage: l.kind, Cache: scan.NewCache(h.Places)}).Scan(ctx, []string{place}).Whole(place)
 		if err != nil {
 			return err
+		}
+		why := "holds a package that does"
+		if len(result.Findings) > 0 {
+			why = result.Findings[0].Message
 		}
 		loaded.Capabilities = result.Capabilities
 		// Reading a file of a package that the user has let in is no new load.
 		isLetIn := h.action == readFile && slices.ContainsFunc(h.memory.known, func(f fact) bool { return f.Digest == loaded.Digest })
 		if result.Verdict == policy.Block {
-			h.object(deny, "blocked", `%s is blocked: it %s. See "skillmoat scan %s".`, name, result.Why, h.shown(l.path))
+			h.object(deny, "blocked", `%s is blocked: it %s. See "skillmoat scan %s".`, name, why, h.Places.Shown(l.path))
 		} else if result.Verdict == policy.Review && !isLetIn {
 			h.object(ask, "unapproved", `%s needs review: it %s. To approve it, run "skillmoat add %s" and "skillmoat approve" in your catalog, then "skillmoat install".`,
-				name, result.Why, h.shown(l.path))
+				name, why, h.Places.Shown(l.path))
 		}
 	}
 	h.memory.learn(loaded)
 	return nil
-}
-
-// scanned is what the guard keeps of a scan.
-type scanned struct {
-	Verdict      policy.Verdict
-	Why          string
-	Capabilities []effect.Capability
-}
-
-// scanOnce keeps a result for as long as the content, the policy, the day and the program stay the same.
-func (h *hearing) scanOnce(ctx context.Context, kind agent.Kind, place, digest string) (result scanned, err error) {
-	key := digest + string(kind) + h.policy.Identity()
-	if program, err := os.Executable(); err == nil {
-		if info, err := os.Stat(program); err == nil {
-			key += info.ModTime().String()
-		}
-	}
-	cached := filepath.Join(h.Places.State, "scans", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
-	if content, err := os.ReadFile(cached); err == nil && json.Unmarshal(content, &result) == nil {
-		return result, nil
-	}
-	scan.TuneMemory()
-	whole, err := (&scan.Scanner{Policy: h.policy, IsPackage: kind}).Scan(ctx, []string{place}).Whole(place)
-	if err != nil {
-		return result, err
-	}
-	if result = (scanned{Verdict: whole.Verdict, Capabilities: whole.Capabilities}); len(whole.Findings) > 0 {
-		result.Why = whole.Findings[0].Message
-	}
-	content, _ := json.Marshal(result) // it holds only texts
-	return result, places.WriteFile(cached, content, 0o600)
 }

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 )
@@ -82,10 +84,25 @@ func (m *memory) save(name string) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
+	if m.known == nil {
+		forgetOld(filepath.Dir(name))
+	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(lines)
 	return errors.Join(err, file.Close())
+}
+
+// forgetOld removes some of the conversations that have been idle for longer than any client keeps them by default.
+func forgetOld(folder string) {
+	const idle, mostLookedAt = 90 * 24 * time.Hour, 32
+	entries, _ := os.ReadDir(folder) // it is only tidying
+	for range min(len(entries), mostLookedAt) {
+		entry := entries[rand.IntN(len(entries))]
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > idle {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
 }

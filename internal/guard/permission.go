@@ -1,7 +1,8 @@
 package guard
 
 import (
-	"os"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/conf"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/lang/shell"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 )
@@ -32,10 +34,10 @@ func (h *hearing) clientRules() (rules clientRules) {
 		files = append(files, filepath.Join(folder, "settings.json"), filepath.Join(folder, "settings.local.json"), filepath.Join(folder, "remote-settings.json"))
 	}
 	for _, file := range files {
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > conf.MaxSize {
+		content, err := places.ReadFile(file, conf.MaxSize)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		content, _ := os.ReadFile(file) // it then fails to parse
 		settings, err := conf.ParseJSON(reveal.Decode(content))
 		rules.isUnsure = rules.isUnsure || err != nil || effect.IsTrue(settings.Get("allowManagedPermissionRulesOnly").String())
 		patterns := func(key string) (found []string) {

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/conf"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 )
 
@@ -54,11 +54,14 @@ func (h *hearing) claudeFolders(userFirst bool) []string {
 }
 
 func header(file string) *conf.Node {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 4<<20 {
-		return nil
-	}
-	content, _ := os.ReadFile(file) // what cannot be read has no name
+	content, _ := places.ReadFile(file, 4<<20) // what cannot be read has no name
 	return bundle.ReadFrontmatter(reveal.Decode(content)).Fields
+}
+
+func readJSON(file string) *conf.Node {
+	content, _ := places.ReadFile(file, conf.MaxSize) // the client cannot read a damaged one either
+	root, _ := conf.ParseJSON(reveal.Decode(content))
+	return root
 }
 
 // skillsIn finds the skills in a folder that go by a name, which may be their folder's or the one in their header.
@@ -141,24 +144,18 @@ func (h *hearing) resolveSkill(name string) (found []located) {
 // plugins lists the installed plugins, and those in a folder of skills, that a test picks.
 func (h *hearing) plugins(picks func(name, folder string) bool) (found []located) {
 	for _, folder := range h.claudeFolders(true) {
-		var installed struct {
-			Plugins map[string][]struct{ InstallPath string }
-		}
-		content, _ := os.ReadFile(filepath.Join(folder, "plugins", "installed_plugins.json"))
-		_ = json.Unmarshal(content, &installed) // the client cannot read a damaged one either
-		for id, copies := range installed.Plugins {
-			for _, c := range copies {
-				if name, _, _ := strings.Cut(id, "@"); picks(name, c.InstallPath) {
-					found = append(found, located{agent.Plugin, c.InstallPath})
+		marketplaces := readJSON(filepath.Join(folder, "plugins", "known_marketplaces.json"))
+		for _, plugin := range readJSON(filepath.Join(folder, "plugins", "installed_plugins.json")).Get("plugins").Items() {
+			name, marketplace, _ := strings.Cut(plugin.Key, "@")
+			for _, install := range plugin.Items() {
+				if place := cmp.Or(agent.PluginInPlace(marketplaces.Get(marketplace), name, readJSON), install.Get("installPath").String()); picks(name, place) {
+					found = append(found, located{agent.Plugin, place})
 				}
 			}
 		}
 		manifests, _ := filepath.Glob(filepath.Join(folder, "skills", "*", ".claude-plugin", "plugin.json"))
 		for _, manifest := range manifests {
-			var plugin struct{ Name string }
-			content, _ := os.ReadFile(manifest)
-			_ = json.Unmarshal(content, &plugin) // then it goes by its folder
-			if root := filepath.Dir(filepath.Dir(manifest)); picks(cmp.Or(plugin.Name, filepath.Base(root)), root) {
+			if root := filepath.Dir(filepath.Dir(manifest)); picks(cmp.Or(readJSON(manifest).Get("name").String(), filepath.Base(root)), root) {
 				found = append(found, located{agent.Plugin, root})
 			}
 		}

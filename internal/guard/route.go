@@ -38,7 +38,7 @@ func (d *disk) scriptsAmong(effects []effect.Effect) (scripts []string) {
 // ownerOf finds the active package that holds one of the files.
 func (h *hearing) ownerOf(files []string) (fact, bool) {
 	for _, skill := range slices.Backward(h.memory.active()) {
-		if slices.ContainsFunc(files, func(file string) bool { return within(file, skill.Folder) && file != skill.Folder }) {
+		if slices.ContainsFunc(files, func(file string) bool { return places.Within(file, skill.Folder) && file != skill.Folder }) {
 			return skill, true
 		}
 	}
@@ -160,7 +160,7 @@ func (h *hearing) prefix(skill fact, calls ...shell.Call) string {
 			}
 			// The usual ways to name an output: after an option that says so, or last, after the script and an input.
 			isOutput := c.Words[0] == "cd" || previous == "-o" || strings.HasPrefix(previous, "--out") || strings.HasPrefix(previous, "--dest") || named > 2 && i == len(c.Words)-2
-			if flag, path := h.flagFor(word, isOutput); flag != "" && !within(h.real(word), h.real(project)) && !within(h.real(word), skill.Folder) {
+			if flag, path := h.flagFor(word, isOutput); flag != "" && !places.Within(h.real(word), h.real(project)) && !places.Within(h.real(word), skill.Folder) {
 				words = append(words, flag, path)
 			}
 			previous = word
@@ -178,11 +178,11 @@ func (h *hearing) flagFor(word string, isOutput bool) (flag, path string) {
 		return "", ""
 	}
 	file := h.real(word)
-	spelt := h.shown(file)
+	spelt := h.Places.Shown(file)
 	_, isPrivate := effect.DataAt(spelt)
-	isTemporary := within(file, os.TempDir()) && !within(file, h.Places.Home)
+	isTemporary := places.Within(file, os.TempDir()) && !places.Within(file, h.Places.Home)
 	if isPrivate || strings.Contains(spelt, "/.") || strings.Contains(spelt+"/", "/bin/") || agent.OfWrite(spelt).Kind != effect.Write ||
-		!within(file, h.Places.Home) && !isTemporary || within(h.Places.Home, file) || file == os.TempDir() {
+		!places.Within(file, h.Places.Home) && !isTemporary || places.Within(h.Places.Home, file) || file == os.TempDir() {
 		return "", ""
 	}
 	switch info, err := os.Stat(file); {

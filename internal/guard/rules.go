@@ -81,7 +81,7 @@ func (h *hearing) stopTampering(e effect.Effect) {
 			return false
 		}
 		matches, _ := path.Match(filepath.ToSlash(h.absolute(e.Target)), filepath.ToSlash(place))
-		return within(target, place) || within(h.absolute(known), place) || matches || e.Kind == effect.Destroy && !isGlob && within(place, target)
+		return places.Within(target, place) || places.Within(h.absolute(known), place) || matches || e.Kind == effect.Destroy && !isGlob && places.Within(place, target)
 	}
 	if base := path.Base(e.Target); base == catalog.LockFile || base == catalog.PolicyFile || slices.ContainsFunc(protected, isOurs) {
 		h.object(deny, "tampering", "%s holds Skillmoat's own policy, hook, lock or journal, which only a person may change.", e.Target)
@@ -134,7 +134,7 @@ func (h *hearing) covers(c effect.Capability, e effect.Effect) bool {
 func (h *hearing) confine() {
 	for _, folders := range h.policy.Confinement(h.subagent) {
 		isInside := func(name string) bool {
-			return slices.ContainsFunc(folders, func(folder string) bool { return within(h.real(name), h.real(folder)) })
+			return slices.ContainsFunc(folders, func(folder string) bool { return places.Within(h.real(name), h.real(folder)) })
 		}
 		leaves := (h.action == readFile || h.action == listFiles || h.action == writeFile) && !isInside(h.subject) ||
 			slices.ContainsFunc(h.effects, func(e effect.Effect) bool { return changes(e) && !isInside(e.Target) })

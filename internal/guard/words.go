@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,14 +56,17 @@ func (h *hearing) pathsRead() (paths []string) {
 	return paths
 }
 
+// isForPeople picks out Skillmoat's commands that approve, or undo a protection.
+func isForPeople(word string) bool {
+	return slices.Contains([]string{"approve", "revoke", "harden", "restore", "baseline", "admin", "login", "logout"}, word)
+}
+
 // stopTamperingByName covers the programs that disable a file without writing to it, and Skillmoat's own under any name.
 func (h *hearing) stopTamperingByName() {
-	own, _ := os.Executable() // without it, the usual name is still known
 	for _, c := range h.simpleCommands() {
 		paths, verb := c.paths, append(c.words, "")[0]
 		switch program := filepath.Base(c.program); {
-		case strings.Contains(c.program, "/") && h.real(c.program) == own && !h.onlyAsksSkillmoat() &&
-			slices.ContainsFunc(c.words, func(word string) bool { return word == "harden" || word == "approve" || word == "revoke" }):
+		case h.isSkillmoat(c.program) && slices.ContainsFunc(c.words[:slices.Index(append(slices.Clip(c.words), "--"), "--")], isForPeople):
 			h.stopTampering(effect.Effect{Kind: effect.Weaken, Target: "Skillmoat"})
 			continue
 		case program == "mv" && paths != nil:
