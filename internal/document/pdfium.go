@@ -16,9 +16,10 @@ import (
 // PDFs are read by PDFium, inside WebAssembly with no files and bounded memory.
 // Interpreting it starts quickly and runs slowly; compiling it takes seconds, which only more work repays.
 const (
-	largestInterpreted  = 512 << 10
-	longestInterpreting = 8 * time.Second
-	memoryPages         = 192 << 20 >> 16
+	// Interpreting this many bytes of PDF takes about as long as compiling does.
+	interpretedBytes   = 1 << 20
+	largestInterpreted = 512 << 10
+	memoryPages        = 192 << 20 >> 16
 	// patience is a backstop against a file that makes PDFium loop. No real one comes near it.
 	patience = 2 * time.Minute
 )
@@ -27,17 +28,16 @@ var engine struct {
 	sync.Mutex
 	pool       pdfium.Pool
 	isCompiled bool
-	// busy is how long the engine has run. It decides how files are read, and not what is found.
-	busy time.Duration
+	work       int
 }
 
 // withPDFium reads one file at a time, so that memory stays bounded on any number of cores.
 func withPDFium(size int, read func(pdfium.Pdfium) error) error {
+	const perFile = 48 << 10
 	engine.Lock()
 	defer engine.Unlock()
-	defer func(start time.Time) { engine.busy += time.Since(start) }(time.Now())
-	if engine.pool == nil {
-		if err := startEngine(size > largestInterpreted || engine.busy > longestInterpreting); err != nil {
+	if engine.work += size + perFile; engine.pool == nil {
+		if err := startEngine(size > largestInterpreted || engine.work > interpretedBytes); err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,12 @@
 package scan
 
 import (
+	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/skillmoat/skillmoat/internal/analyze"
 )
 
 func TestStreamHandsOnPackagesInOrderAndEarly(t *testing.T) {
@@ -14,12 +16,17 @@ func TestStreamHandsOnPackagesInOrderAndEarly(t *testing.T) {
 		files[fmt.Sprintf("d%03d/SKILL.md", i)], want = plainSkill, append(want, fmt.Sprintf("d%03d pass", i))
 	}
 	writeTree(t, root, files)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	var scanner Scanner
+	// The last package is not finished until the first has been handed on.
+	first := make(chan struct{})
+	scanner := Scanner{SecondReader: func(_ context.Context, facts *analyze.Facts) {
+		if facts.Place == fmt.Sprintf("d%03d/SKILL.md", skills-1) {
+			<-first
+		}
+	}}
 	var got []string
 	result := scanner.Stream(t.Context(), []string{root + "/absent", root}, func(p *Package) {
-		if got = append(got, p.Path[len(root)+1:]+" "+p.Verdict.String()); scanner.Progress.Done.Load() > int64(len(got))+skills/2 {
-			t.Errorf("%s came after %d packages were done", p.Path, scanner.Progress.Done.Load())
+		if got = append(got, p.Path[len(root)+1:]+" "+p.Verdict.String()); len(got) == 1 {
+			close(first)
 		}
 	})
 	if !slices.Equal(got, want) || len(result.Errors) != 1 || len(result.Packages) != 0 {
