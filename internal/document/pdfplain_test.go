@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,9 +33,31 @@ func wellMade(page string) []byte {
 const plainPage = "0 0 0.5 rg 0 690 600 40 re f 1 g BT /F 12 Tf 50 700 Td (Caf\\351 on a band) Tj ET 0 g\n" +
 	"BT /G 10 Tf 14 TL 50 600 Td [(T) 40 (WO) -400 (WORDS)] TJ T* (!NE) Tj 24 0 Td (DAY) Tj ET /Form Do"
 
+// packed puts the objects that are not streams into one, and the table into another.
+func packed(file []byte) []byte {
+	out, index, members, rows := []byte("%PDF-1.5\n"), "", "", []byte{0, 0, 0, 0}
+	add := func(object string) {
+		rows = append(rows, 1, byte(len(out)>>8), byte(len(out)), 0)
+		out = fmt.Appendf(out, "%d 0 obj\n%s\nendobj\n", len(rows)/4-1, strings.Replace(object, "ROWS", string(rows), 1))
+	}
+	count := 0
+	for i, found := range regexp.MustCompile(`(?s) 0 obj\n(.*?)\nendobj`).FindAllStringSubmatch(string(file), -1) {
+		if strings.HasSuffix(found[1], "endstream") {
+			add(found[1])
+			continue
+		}
+		index, members, rows = index+fmt.Sprintf("%d %d ", i+1, len(members)), members+found[1]+"\n", append(rows, 2, 0, 10, byte(count))
+		count++
+	}
+	add(fmt.Sprintf("<</Type/ObjStm/N %d/First %d/Length %d>>stream\n%s\nendstream", count, len(index), len(index+members), index+members))
+	start := len(out)
+	add("<</Type/XRef/W[1 2 1]/Size 12/Root 1 0 R/Info 9 0 R/Length 48>>stream\nROWS\nendstream")
+	return fmt.Appendf(out, "startxref\n%d\n%%%%EOF\n", start)
+}
+
 func TestThePlainReaderAgreesWithPDFium(t *testing.T) {
 	fromLibreOffice, _ := os.ReadFile("testdata/ordinary.pdf")
-	for _, content := range [][]byte{wellMade(plainPage), fromLibreOffice} {
+	for _, content := range [][]byte{wellMade(plainPage), packed(wellMade(plainPage)), fromLibreOffice} {
 		var ours, theirs Document
 		if theirs.readWithPDFium(content); !ours.readPlainPDF(content) || !slices.Equal(ours.Passages, theirs.Passages) {
 			t.Errorf("ours   %q\ntheirs %q", ours.Passages, theirs.Passages)
@@ -60,7 +83,7 @@ func TestAnyDoubtIsLeftToPDFium(t *testing.T) {
 	} {
 		files[name] = wellMade(page)
 	}
-	for name, key := range map[string]string{"attachments": "/Names 2 0 R", "a form": "/AcroForm<<>>", "a key given twice": "/Pages 3 0 R"} {
+	for name, key := range map[string]string{"names other than places": "/Names 2 0 R", "a form": "/AcroForm<<>>", "a key given twice": "/Pages 3 0 R"} {
 		files[name] = []byte(strings.Replace(string(wellMade(words)), "/Type/Catalog", fmt.Sprintf("%-13s", key), 1))
 	}
 	for name, content := range files {
@@ -75,6 +98,7 @@ func TestAnyDoubtIsLeftToPDFium(t *testing.T) {
 
 func FuzzPlainPDF(f *testing.F) {
 	f.Add(wellMade(plainPage), plainPage)
+	f.Add(packed(wellMade(plainPage)), "")
 	f.Fuzz(func(_ *testing.T, file []byte, page string) {
 		new(Document).readPlainPDF(file)
 		new(Document).readPlainPDF(wellMade(page))

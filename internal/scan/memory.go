@@ -15,7 +15,7 @@ const (
 	ballastSize = 56 << 20
 	usualLimit  = ballastSize + 288<<20
 	// leastRoom is what the limit leaves above the memory in use. With less, the collector would run all the time.
-	leastRoom = 80 << 20
+	leastRoom = 48 << 20
 )
 
 // TuneMemory sets the collector of this process up for scanning.
@@ -27,8 +27,11 @@ var TuneMemory = sync.OnceFunc(func() {
 
 // followHeap sets the limit, and again after each collection.
 func followHeap(*byte) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetMemoryLimit(max(usualLimit, int64(live[0].Value.Uint64())+leastRoom))
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	live, overhead := bytes(0), bytes(1)-bytes(2)-bytes(3)-bytes(4)
+	debug.SetMemoryLimit(max(usualLimit, live+overhead+leastRoom))
 	runtime.AddCleanup(new(*byte), followHeap, nil)
 }

@@ -58,10 +58,12 @@ const (
 type reader struct {
 	File
 	content string
-	offsets []int
+	table   []location
 	objects map[reference]any
 	fonts   map[reference]*font
 	work    int
+	// isUnpacking is set while a stream of objects is read, which cannot depend on another.
+	isUnpacking bool
 }
 
 type stream struct {
@@ -80,7 +82,10 @@ func Read(content string) (file *File, isPlain bool) {
 	r := &reader{content: content, objects: map[reference]any{}, fonts: map[reference]*font{}}
 	trailer := r.readTable()
 	catalog := must[dictionary](r.get(trailer, "Root"))
-	need(trailer.lacks("Prev", "XRefStm", "Encrypt") && catalog.lacks("Names", "AcroForm", "OCProperties", "AA", "AF"))
+	need(trailer.lacks("Prev", "XRefStm", "Encrypt") && catalog.lacks("AcroForm", "OCProperties", "AA", "AF"))
+	for kind := range r.dictionary(catalog, "Names") {
+		need(kind == "Dests")
+	}
 	_, opensAction := r.get(catalog, "OpenAction").(dictionary)
 	need(!opensAction)
 	for _, key := range []name{"Title", "Author", "Subject", "Keywords", "Creator", "Producer", "CreationDate", "ModDate"} {
@@ -102,55 +107,6 @@ func (d dictionary) lacks(keys ...name) bool {
 func (r *reader) spend(work int) {
 	r.work += work
 	need(r.work <= maxWork)
-}
-
-func (r *reader) lexerAt(offset int) *lexer {
-	need(offset > 0 && offset < len(r.content))
-	return &lexer{rest: r.content[offset:]}
-}
-
-// readTable returns the trailer.
-func (r *reader) readTable() dictionary {
-	end := r.lexerAt(strings.LastIndex(r.content, "startxref"))
-	need(strings.HasPrefix(r.content, "%PDF-") && strings.Count(r.content, "startxref") == 1 && end.accept("startxref"))
-	l := r.lexerAt(int(must[float64](end.value())))
-	need(strings.TrimSpace(end.rest) == "%%EOF" && l.value() == keyword("xref") && l.value() == 0.0)
-	for i := range int(must[float64](l.value())) {
-		const entrySize = 20
-		l.skipBlanks()
-		before := len(l.rest)
-		offset, generation, use := must[float64](l.value()), l.value(), l.value()
-		l.skipBlanks()
-		r.spend(entrySize)
-		need(before-len(l.rest) == entrySize && (i == 0 || generation == 0.0 && use == keyword("n")))
-		r.offsets = append(r.offsets, int(offset))
-	}
-	need(l.value() == keyword("trailer"))
-	trailer := must[dictionary](l.value())
-	need(trailer["Size"] == float64(len(r.offsets)))
-	return trailer
-}
-
-func (r *reader) resolve(value any) any {
-	number, isReference := value.(reference)
-	if !isReference {
-		return value
-	} else if known := r.objects[number]; known != nil {
-		return known
-	}
-	need(number > 0 && int(number) < len(r.offsets))
-	l := r.lexerAt(r.offsets[number])
-	before := len(l.rest)
-	need(l.value() == float64(number) && l.value() == 0.0 && l.value() == keyword("obj"))
-	if value = l.value(); l.accept("stream\n") || l.accept("stream\r\n") {
-		value = &stream{must[dictionary](value), l.rest}
-	} else {
-		need(l.accept("endobj"))
-	}
-	const perObject = 256
-	r.spend(before - len(l.rest) + perObject + perEntry*l.members)
-	r.objects[number] = value
-	return value
 }
 
 func (r *reader) get(d dictionary, key name) any { return r.resolve(d[key]) }
