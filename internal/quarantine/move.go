@@ -25,7 +25,10 @@ func (m mover) move(from, to, partial string, folderMode fs.FileMode) error {
 		return err
 	}
 	err := m.rename(from, to)
-	if m.step(); !crossesDevices(err) {
+	// A read-only folder cannot be renamed into another, so it is copied too.
+	if m.step(); !crossesDevices(err) && !errors.Is(err, fs.ErrPermission) {
+		return err
+	} else if err := checkWritable(filepath.Dir(from)); err != nil {
 		return err
 	}
 	if err = cmp.Or(removeAll(partial), m.copy(from, partial)); err == nil {
@@ -38,7 +41,11 @@ func (m mover) move(from, to, partial string, folderMode fs.FileMode) error {
 		return err
 	}
 	m.step()
-	return m.removeCopied(from, to)
+	if err = m.removeCopied(from, to); err != nil && isCopied(to, from) {
+		// None of the original could be removed, so the copy would only make it seem to have moved.
+		err = errors.Join(err, os.Rename(to, partial), removeAll(partial))
+	}
+	return err
 }
 
 // holdsNoData is true of pipes, sockets and devices, which are not copied.

@@ -154,19 +154,17 @@ func (s *Store) settle(r *Record) error {
 		_ = s.removeCopied(r.Path, r.Content)
 		return s.save(r, Held)
 	case r.State == Moving:
-		return errors.Join(removeAll(s.partial(r)), s.save(r, Denied))
+		return errors.Join(removeAll(partial(r, r.Content)), s.save(r, Denied))
 	case r.State == Restoring && (!exists(r.Content) || isCopied(r.Content, r.Path)):
 		return s.drop(r)
 	case r.State == Restoring:
-		return errors.Join(removeAll(returning(r)), s.save(r, Held))
+		return errors.Join(removeAll(partial(r, r.Path)), s.save(r, Held))
 	}
 	return nil
 }
 
-func (s *Store) partial(r *Record) string { return filepath.Join(s.folder, r.ID, "partial") }
-
-// returning lies beside the old place, so that the last step is a rename.
-func returning(r *Record) string { return filepath.Join(filepath.Dir(r.Path), ".skillmoat-"+r.ID) }
+// partial lies beside the place that a package is going to, so that the last step is a rename within one folder.
+func partial(r *Record, to string) string { return filepath.Join(filepath.Dir(to), ".skillmoat-"+r.ID) }
 
 func (s *Store) drop(r *Record) error {
 	defer s.step()
@@ -221,7 +219,7 @@ func (s *Store) take(records []*Record) error {
 	}
 	for _, r := range records {
 		state := Held
-		if moveErr := s.move(r.Path, r.Content, s.partial(r), 0o700); moveErr != nil {
+		if moveErr := s.move(r.Path, r.Content, partial(r, r.Content), 0o700); moveErr != nil {
 			if err = errors.Join(err, fmt.Errorf("%s is denied, but is still there: %w", r.Path, moveErr)); !exists(r.Content) {
 				state = Denied
 			}
@@ -264,7 +262,7 @@ func (s *Store) restore(r *Record) error {
 	if err := s.save(r, Restoring); err != nil {
 		return err
 	}
-	if err := s.move(r.Content, r.Path, returning(r), 0o755); err != nil {
+	if err := s.move(r.Content, r.Path, partial(r, r.Path), 0o755); err != nil {
 		return errors.Join(err, s.settle(r))
 	}
 	return s.drop(r)

@@ -182,3 +182,18 @@ func TestALaterVersionIsRefused(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestWhatCouldNotBeRemovedIsNotCalledHeld(t *testing.T) {
+	m := testtree.New(t, "")
+	skill, s := m.Path("home/.claude/skills/notes"), storeOf(m, true)
+	testtree.Must(t, os.MkdirAll(skill, 0o755))
+	s.step = func() {
+		if records, _ := s.List(); len(records) > 0 && exists(records[0].Content) {
+			m.Write("home/.claude/skills/notes/SKILL.md", "This keeps the folder in place.")
+		}
+	}
+	err := take(s, skill)
+	if records, _ := s.List(); err == nil || records[0].State != Denied || exists(records[0].Content) || !exists(skill+"/SKILL.md") {
+		t.Errorf("error %v, record %+v", err, records[0])
+	}
+}

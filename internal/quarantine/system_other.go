@@ -14,6 +14,8 @@ func crossesDevices(err error) bool {
 	return errors.Is(err, syscall.EXDEV) || runtime.GOOS == "windows" && errors.Is(err, notSameDevice)
 }
 
+func checkWritable(string) error { return nil }
+
 func syncFolder(string) error { return nil }
 
 func copyAttributes(string, string, fs.FileInfo) {}

@@ -14,6 +14,13 @@ import (
 
 func crossesDevices(err error) bool { return errors.Is(err, syscall.EXDEV) }
 
+func checkWritable(folder string) error {
+	if err := unix.Access(folder, unix.W_OK); err != nil {
+		return &fs.PathError{Op: "write to", Path: folder, Err: err}
+	}
+	return nil
+}
+
 func syncFolder(name string) error {
 	folder, err := os.Open(name)
 	if err != nil {
