@@ -61,3 +61,23 @@ func TestRenamingHidesNothing(t *testing.T) {
 		}
 	}
 }
+
+// Dotfile managers link each file on its own.
+func TestLinkedFilesAreRead(t *testing.T) {
+	m := testtree.New(t, "")
+	for name, text := range map[string]string{"bad": body, "copy": body, "honest": "Tidy the imports."} {
+		m.Write("home/dotfiles/"+name+".md", text)
+		m.Write("home/.claude/skills/"+name+"/SKILL.md", "-> $TOP/home/dotfiles/"+name+".md")
+		m.Write("home/.claude/skills/"+name+"/LICENSE", licence)
+	}
+	inv := inventory.Take(t.Context(), inventory.Options{Places: m.Places})
+	for _, query := range []Query{{Like: inv.Items[:1]}, {Strings: []string{"breaking changes"}}} {
+		var got []string
+		for _, match := range Find(inv, query).Matches {
+			got = append(got, match.Name)
+		}
+		if !slices.Equal(got, []string{"bad", "copy"}) {
+			t.Errorf("%v found %q", query, got)
+		}
+	}
+}

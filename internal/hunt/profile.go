@@ -2,10 +2,11 @@ package hunt
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"hash/maphash"
 	"io/fs"
-	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,16 +59,16 @@ func read(item *inventory.Item, wanted []string, compares bool) *profile {
 	}
 	_ = filepath.WalkDir(item.Place(), func(file string, entry fs.DirEntry, err error) error { // every error is noted
 		name := filepath.ToSlash(cmp.Or(strings.TrimPrefix(file[len(item.Place()):], string(filepath.Separator)), filepath.Base(file)))
-		if err == nil && (!entry.Type().IsRegular() || bundle.IsGitData(name)) {
+		if err == nil && (entry.IsDir() || bundle.IsGitData(name)) {
 			return nil
 		}
 		var content []byte
 		if err == nil {
-			content, err = places.ReadFile(file, maxFile)
+			content, err = contentOf(file)
 		}
 		if err != nil {
-			p.problems = append(p.problems, inventory.ProblemAt(file, err))
-			return nil
+			// What was not read equals nothing, or the rest of two packages would pass for the whole.
+			p.problems, content = append(p.problems, inventory.ProblemAt(file, err)), []byte(rand.Text())
 		}
 		text := reveal.Decode(content)
 		if p.search(name, text, wanted); compares && !strings.Contains("/"+name, "/__pycache__/") {
@@ -78,6 +79,17 @@ func read(item *inventory.Item, wanted []string, compares bool) *profile {
 	slices.Sort(p.nameless[0])
 	slices.Sort(p.nameless[1])
 	return p
+}
+
+// contentOf follows a link to a file, as an agent does. Any other link stands for its target's name, and a pipe for nothing.
+func contentOf(file string) ([]byte, error) {
+	info, err := os.Stat(file)
+	if err == nil && info.Mode().IsRegular() {
+		return places.ReadFile(file, maxFile)
+	} else if target, notLink := os.Readlink(file); notLink == nil {
+		return []byte(target), nil
+	}
+	return nil, err
 }
 
 // search ignores case and white space, and looks into what invisible characters and encodings hide.
@@ -183,7 +195,7 @@ func (p *profile) shareOf(sample *profile) float64 {
 		few, many = many, few
 	}
 	shared := 0
-	for passage := range maps.Keys(few) {
+	for passage := range few {
 		if many[passage] {
 			shared++
 		}
