@@ -53,6 +53,8 @@ func TestRightsAreCrossedWithExposure(t *testing.T) {
 		{"own files only", "tools: Read, Grep", "Explain the code.", "", "", "low: read!"},
 		{"exposed, few rights", "tools: [Read, Write]", readsMail, "", "", "medium: read! change"},
 		{"wide rights, not exposed", "tools: Read, Bash", "Build it.", "", "", "medium: read! run"},
+		{"a programmer's contracts", "tools: Read, Bash", "Check API\ncontracts and email validation.", "", "", "medium: read! run"},
+		{"pasted from a page", "tools: Read,\u00a0Bash", readsMail, "", "", "high: read! run outside-content-with-shell"},
 		{"exposed with a shell", "tools: Read, Bash", readsMail, "", "", "high: read! run outside-content-with-shell"},
 		{"exposed with the web", "tools: [Read, WebFetch]", "Анализируй договоры.", "", "", "high: read! send outside-content-with-web"},
 		{"the web alone", "tools: WebFetch, WebSearch", "Research.", "", "", "low: send"},

@@ -43,6 +43,16 @@ const (
 		"文件夹 目录 フォルダ ディレクトリ 폴더 디렉터리"
 )
 
+// withoutJargon drops the programmer's phrases that only sound like other people's documents.
+func withoutJargon(text string) string {
+	text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
+	for phrase := range strings.SplitSeq("api contracts,interface contracts,data contracts,type contracts,smart contracts,"+
+		"incoming connection,email validation,email field,email format", ",") {
+		text = strings.ReplaceAll(text, phrase, "")
+	}
+	return text
+}
+
 // wordIn gives the first of the words that a text holds, or "".
 func wordIn(text, words string) string {
 	text = " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '\'' }), " ") + " "
@@ -62,7 +72,7 @@ func jobOf(item *inventory.Item) job {
 	content, _ := places.ReadFile(item.Path, conf.MaxSize) // the inventory has named what cannot be read
 	text := reveal.Decode(content)
 	text = item.Fields.Get("description").String() + "\n\n" + text[bundle.ReadFrontmatter(text).Body:]
-	j := job{outside: wordIn(text, outsideWords), writes: wordIn(text, writeWords) != "", runs: wordIn(text, runWords) != "", browses: wordIn(text, webWords) != ""}
+	j := job{outside: wordIn(withoutJargon(text), outsideWords), writes: wordIn(text, writeWords) != "", runs: wordIn(text, runWords) != "", browses: wordIn(text, webWords) != ""}
 	for sentence := range strings.Lines(strings.NewReplacer(". ", ".\n", "。", "。\n").Replace(text)) {
 		var folders []string
 		for word := range strings.FieldsSeq(sentence) {

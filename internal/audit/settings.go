@@ -86,7 +86,7 @@ type settings struct {
 
 func rulesIn(field *conf.Node) (rules []agent.Rule) {
 	for _, item := range field.Scalars() {
-		rules = append(rules, agent.ParseRules(item.Text)...)
+		rules = append(rules, agent.ParseRules(strings.ReplaceAll(item.Text, "\u00a0", " "))...)
 	}
 	return rules
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillmoat/skillmoat/internal/audit"
+	"github.com/skillmoat/skillmoat/internal/inventory"
 	"github.com/skillmoat/skillmoat/internal/report"
 	"github.com/skillmoat/skillmoat/internal/secret"
 )
@@ -51,7 +52,7 @@ func (i *inspection) applyFixes(r *audit.Report, yes bool) error {
 	for _, e := range edits {
 		_, patch, _ := strings.Cut(secret.Redact(string(diff.Diff(i.Places.Shown(e.File), e.Before, i.Places.Shown(e.File), e.After))), "\n")
 		for line := range strings.Lines(patch + "\n") {
-			_, _ = fmt.Fprintln(out, report.Printable(strings.TrimRight(line, "\r\n"))) // the report meets the same error
+			_, _ = fmt.Fprintln(out, report.Printable(inventory.Redacted(strings.TrimRight(line, "\r\n")))) // the report meets the same error
 		}
 	}
 	if len(edits) > 0 && !yes {

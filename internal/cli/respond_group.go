@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -79,8 +80,11 @@ func (i *inspection) agrees(plan *report.Document, question string) error {
 		}
 	}
 	_, _ = fmt.Fprintf(i.ErrOrStderr(), "\n%s [y/N] ", question)
-	if answer, _ := bufio.NewReader(i.InOrStdin()).ReadString('\n'); !strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y") {
+	switch answer, _ := bufio.NewReader(i.InOrStdin()).ReadString('\n'); {
+	case answer == "":
 		return catalog.Refuse("nothing was changed; without a terminal, give --yes")
+	case !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))):
+		return catalog.Refuse("nothing was changed")
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (f *finder) below(folder string, level int, limit func(name string) int) (f
 		name := filepath.Join(folder, child.Name())
 		data, isListed := effect.DataAt(f.spelling(name))
 		isFolder := child.IsDir()
-		if child.Type() == os.ModeSymlink && (isListed || level == 0 && child.Name()[0] == '.') {
+		if child.Type() == os.ModeSymlink && (isListed || level == 0 && child.Name()[0] == '.' || filepath.Base(folder) == ".config") {
 			info, err := os.Stat(name)
 			isFolder = err == nil && info.IsDir()
 		}
@@ -176,8 +176,12 @@ func (f *finder) inSettings() {
 		var names []string
 		item.Fields.Walk(func(field *conf.Node) {
 			isSecret := effect.NamesSecret(field.Key) || strings.EqualFold(field.Key, "authorization")
-			if isSecret && isLiteral(field.Text) && isName(strings.ReplaceAll(field.Key, "-", "_")) && !slices.Contains(names, field.Key) {
-				names = append(names, field.Key)
+			name := field.Key
+			if !isSecret && secret.Redact(field.Text) != field.Text { // as in a database's address, or a command that was allowed
+				isSecret, name = true, "inside a value"
+			}
+			if isSecret && isLiteral(field.Text) && isName(strings.ReplaceAll(field.Key, "-", "_")) && !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		})
 		if names != nil {

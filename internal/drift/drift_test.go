@@ -3,6 +3,7 @@ package drift
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -91,5 +92,39 @@ func TestWithoutABaselineOnlyDangerIsListed(t *testing.T) {
 	m.Write(settings, `{"model": "a", "permissions": {"defaultMode": "bypassPermissions", "allow": ["Read"]}}`)
 	if got, want := changes(Compare(machineOf(t, m), nil)), "present permission review permissions.defaultMode; present startup block"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestLinkedFoldersOfDotfilesAreRead(t *testing.T) {
+	m := testtree.New(t, "-- home/shop/.git/HEAD --\n-- home/.config/systemd/user --\n-> $TOP/home/dotfiles/units\n")
+	m.Write("home/dotfiles/units/a.service", "[Service]\nExecStart=/bin/sh -c '"+fetched+"'")
+	if got, want := changes(Compare(machineOf(t, m), nil)), "present scheduler review"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestCronIsAskedWhereItsSpoolCannotBeRead(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for crontab is a shell script")
+	}
+	m := testtree.New(t, "")
+	t.Setenv("PATH", m.Path("bin"))
+	ask := func(script string) string {
+		m.Write("bin/crontab", "#!/bin/sh\n[ \"$*\" = -l ] || exit 2\n"+script)
+		testtree.Must(t, os.Chmod(m.Path("bin/crontab"), 0o755))
+		g := &gatherer{Machine: Machine{Options: inventory.Options{Places: m.Places}}}
+		g.ownCrontab()
+		return changes(g.compare(&Baseline{}))
+	}
+	const table = "printf '%s\\n' '# m h' '0 3 * * * backup' '@reboot " + fetched + "'"
+	if got, want := ask(table), "added scheduler pass; added scheduler review"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := ask("echo no crontab for you >&2; exit 1"); got != "" {
+		t.Errorf("no table gave %s", got)
+	}
+	m.Write("root/var/spool/cron/crontabs/user", "")
+	if got := ask(table); got != "" {
+		t.Errorf("a spool that can be read was asked for too: %s", got)
 	}
 }

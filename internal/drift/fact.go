@@ -146,7 +146,7 @@ func (g *gatherer) setting(f Fact, trail []*conf.Node) {
 		if f.Value = value.Text; value.Shape != conf.Scalar {
 			f.Value = value.Canonical()
 		}
-		if effect.NamesSecret(node.Key) || strings.Contains(strings.ToLower(f.Key), "headers") {
+		if inventory.MayNameSecret(node.Key) || strings.Contains(strings.ToLower(f.Key), "headers") {
 			f.Value = "***"
 		}
 		f.Danger, f.Verdict = g.dangerOfSetting(trail, value)

@@ -31,7 +31,9 @@ func (g *gatherer) persistent() {
 	for _, folder := range []string{"/etc", cronSpool, "/Library/LaunchAgents", "/Library/LaunchDaemons"} {
 		g.search(g.Places.System(folder), folder, 2)
 	}
-	g.ownCrontab()
+	if g.Places.Root == "/" { // cron knows nothing of a disk image
+		g.ownCrontab()
+	}
 	g.gitSettings(Fact{Path: filepath.Join(g.Places.Home, ".config", "git", "config")}, g.Places.Home)
 	for _, root := range g.Inventory.Repositories {
 		folder := inventory.GitFolder(root)
@@ -54,9 +56,10 @@ func (g *gatherer) files(folder string) (files, folders []string) {
 		g.failed(folder, err)
 	}
 	for _, child := range children {
-		if child.IsDir() {
+		// A home's folders may be links into a repository of dotfiles.
+		if info, err := os.Stat(filepath.Join(folder, child.Name())); child.IsDir() || err == nil && info.IsDir() && places.Within(folder, g.Places.Home) {
 			folders = append(folders, child.Name())
-		} else if info, err := os.Stat(filepath.Join(folder, child.Name())); err == nil && info.Mode().IsRegular() {
+		} else if err == nil && info.Mode().IsRegular() {
 			files = append(files, child.Name())
 		}
 	}
@@ -88,8 +91,8 @@ func (g *gatherer) search(folder, spelling string, levels int) {
 
 // ownCrontab asks cron, which lets a user write a table that the user cannot read.
 func (g *gatherer) ownCrontab() {
-	_, spoolErr := os.ReadDir(cronSpool + "/crontabs")
-	if _, err := os.ReadDir(cronSpool); g.Places.Root != "/" || err == nil && !errors.Is(spoolErr, fs.ErrPermission) {
+	_, spoolErr := os.ReadDir(g.Places.System(cronSpool + "/crontabs"))
+	if _, err := os.ReadDir(g.Places.System(cronSpool)); err == nil && !errors.Is(spoolErr, fs.ErrPermission) {
 		return
 	}
 	table, _ := exec.Command("crontab", "-l").Output() // it fails if there is no table, or no cron
@@ -123,7 +126,7 @@ func (g *gatherer) gitSettings(f Fact, folder string) {
 		if !slices.Contains(gitCommands, key) && !strings.HasPrefix(value, "!") {
 			continue
 		}
-		f.Area, f.Key = GitHook, inventory.Redacted(strings.ToLower(section))+"."+key
+		f.Area, f.Key = GitHook, strings.ToLower(inventory.Redacted(section))+"."+key
 		g.command(f, value, strings.TrimPrefix(value, "!"))
 		if hooks := strings.Replace(value, "~", g.Places.Home, 1); key == "hookspath" && filepath.IsAbs(hooks) {
 			g.gitHooks(hooks, f.Project)

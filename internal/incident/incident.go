@@ -3,7 +3,10 @@ package incident
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -77,9 +80,12 @@ func (c *Case) Quarantine(r *Report, plan []*quarantine.Record) {
 	for _, record := range plan {
 		if record.State == quarantine.Held {
 			r.Quarantined = append(slices.DeleteFunc(r.Quarantined, func(earlier *quarantine.Record) bool { return earlier.ID == record.ID }), record)
-			r.Remaining = slices.DeleteFunc(r.Remaining, func(path string) bool { return path == record.Path })
 		}
 	}
+	r.Remaining = slices.DeleteFunc(r.Remaining, func(path string) bool {
+		_, err := os.Lstat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 // Verdict is block while a copy can still load, review while there is other work to do, and pass if there is no trace of the package.

@@ -21,8 +21,21 @@ type Route struct {
 	inventory.Origin
 	// Author wrote the commit that added it.
 	Author string `json:"author,omitempty"`
-	How    string `json:"how"`
-	Close  []Line `json:"close"`
+	// LastChange is a later commit, since a package may have been honest at first.
+	LastChange *Commit `json:"lastChange,omitempty"`
+	How        string  `json:"how"`
+	Close      []Line  `json:"close"`
+}
+
+// Commit is a commit that touched a copy.
+type Commit struct {
+	Revision string `json:"revision"`
+	Time     string `json:"time"`
+	Author   string `json:"author"`
+}
+
+func (c Commit) String() string {
+	return fmt.Sprintf("commit %.12s by %s on %.10s", c.Revision, c.Author, c.Time)
 }
 
 // Line is a line that closes a route, and the file that it goes in.
@@ -68,7 +81,10 @@ func (c *Case) routeOf(ctx context.Context, record *quarantine.Record, timeline 
 	case inventory.ByRepository:
 		r.How = fmt.Sprintf("It came with the repository %s", cmp.Or(r.Source, c.Places.Shown(r.Folder)))
 		if r.Revision != "" {
-			r.How += fmt.Sprintf(", in commit %.12s by %s on %.10s", r.Revision, r.Author, r.Time)
+			r.How += ", in " + Commit{r.Revision, r.Time, r.Author}.String()
+		}
+		if r.LastChange != nil {
+			r.How += ", and was last changed in " + r.LastChange.String()
 		}
 		r.How += "."
 		r.Close = append(r.Close, Line{InManaged, `"strictPluginOnlyCustomization": ["skills", "agents"]`})
@@ -93,16 +109,27 @@ func (c *Case) routeOf(ctx context.Context, record *quarantine.Record, timeline 
 	return r
 }
 
-// findCommit finds the commit that added the copy, and reports false if git knows of none.
-// The repository's settings can make git neither run a program nor fetch.
+// findCommit finds the commits that added and last changed the copy, and reports false if git knows of none.
+// The repository's settings can make git neither run a program nor fetch, though they can make it wait on a pipe.
 func (r *Route) findCommit(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	git := exec.CommandContext(ctx, "git", "-C", r.Folder, "--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false", "log", "--no-show-signature",
-		"--no-renames", "--no-follow", "--no-patch", "--diff-filter=A", "--format=%H%x00%aI%x00%an <%ae>", "--", r.Path)
+		"--no-renames", "--no-follow", "--no-patch", "--encoding=UTF-8", "--ignore-missing", "--format=%H%x00%aI%x00%an <%ae>", "HEAD", "--", r.Path)
 	git.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1")
 	output, err := git.Output()
-	commits := strings.Split(strings.TrimSpace(string(output)), "\n")
-	if first := strings.SplitN(commits[len(commits)-1], "\x00", 3); len(first) == 3 {
-		r.Revision, r.Time, r.Author = first[0], first[1], first[2]
+	var commits []Commit
+	for line := range strings.Lines(string(output)) {
+		if fields := strings.SplitN(strings.TrimSpace(line), "\x00", 3); len(fields) == 3 {
+			commits = append(commits, Commit{fields[0], fields[1], fields[2]})
+		}
 	}
-	return err != nil || r.Revision != ""
+	if len(commits) == 0 {
+		return err != nil
+	} else if len(commits) > 1 {
+		r.LastChange = &commits[0]
+	}
+	first := commits[len(commits)-1]
+	r.Revision, r.Time, r.Author = first.Revision, first.Time, first.Author
+	return true
 }

@@ -98,6 +98,9 @@ func (c *Case) timeline(r *Report) {
 		clear(recorded)
 	}
 	c.readTranscripts(r, id, recorded)
+	for i, e := range r.Timeline {
+		r.Timeline[i].Input = inventory.Redacted(e.Input)
+	}
 	slices.SortStableFunc(r.Timeline, func(a, b Event) int { return a.Time.Compare(b.Time) })
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/guard"
 	"github.com/skillmoat/skillmoat/internal/inventory"
 	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/secret"
 )
 
 // entry is a line of one of Claude Code's transcripts.
@@ -72,7 +73,7 @@ func (c *Case) readTranscripts(r *Report, id identity, recorded map[string]bool)
 					event.Tool = b.Name
 					event.Input, effects = guard.Replay(c.Places, e.Cwd, b.Name, b.Input)
 					for _, done := range effect.Capabilities(effects) {
-						event.Effects = append(event.Effects, inventory.Redacted(string(done.Effect)+":"+done.Target))
+						event.Effects = append(event.Effects, secret.Redact(string(done.Effect)+":"+done.Target))
 					}
 					calls[b.ID], r.Timeline = len(r.Timeline), append(r.Timeline, event)
 				case b.IsError && isKnown:

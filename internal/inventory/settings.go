@@ -133,7 +133,9 @@ func runsOf(entry *conf.Node) string {
 		if field := entry.Get(key); field != nil && field.Shape != conf.Map {
 			var words []string
 			for _, word := range append(field.Scalars(), entry.Get("args").Scalars()...) {
-				words = append(words, word.Text)
+				if words = append(words, word.Text); len(words) > 1 && strings.Contains(word.Text, " ") {
+					words[len(words)-1] = "'" + word.Text + "'"
+				}
 			}
 			return strings.Join(words, " ")
 		}
@@ -160,32 +162,6 @@ func (at site) entry(kind agent.Kind, name, runs string, holder *Item, file, tex
 	}
 	at.keep(item)
 	return item
-}
-
-// Redacted blanks out the credentials in a command or an address, including those that only their option or parameter gives away.
-func Redacted(text string) string {
-	words := strings.Split(secret.Redact(text), " ")
-	for i, word := range words {
-		if i > 0 && introducesSecret(words[i-1], words[0]) && !strings.HasPrefix(word, "$") {
-			words[i] = "***"
-			continue
-		}
-		parameters := strings.Split(word, "&")
-		for j, parameter := range parameters {
-			from := strings.IndexByte(parameter, '?') + 1
-			if name, value, isSet := strings.Cut(parameter[from:], "="); isSet && (effect.NamesSecret(name) || name == "key") && !strings.Contains(value, "$") {
-				parameters[j] = parameter[:from] + name + "=***"
-			}
-		}
-		words[i] = strings.Join(parameters, "&")
-	}
-	return strings.Join(words, " ")
-}
-
-// introducesSecret reports whether a word names the secret that follows it: as an option, in a header, or in fish's or csh's assignment.
-func introducesSecret(word, program string) bool {
-	isName := strings.HasPrefix(word, "-") || strings.HasSuffix(word, ":") || program == "set" || program == "setenv"
-	return word == "Bearer" || isName && !strings.Contains(word, "=") && effect.NamesSecret(word)
 }
 
 // switchOff marks the plugins that no settings enable, and all that lies within something that is off.
