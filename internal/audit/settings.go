@@ -75,13 +75,11 @@ type settings struct {
 	files            []*inventory.Item
 	allow, ask, deny []rule
 	mode, modeReason string
-	// modeFile sets the mode, if any file does.
-	modeFile      *inventory.Item
-	folders       []string
-	servers       []string
-	skills        []*inventory.Item
-	secrets       []credential.Credential
-	isOnlyManaged bool
+	folders          []string
+	servers          []string
+	skills           []*inventory.Item
+	secrets          []credential.Credential
+	isOnlyManaged    bool
 }
 
 func rulesIn(field *conf.Node) (rules []agent.Rule) {
@@ -157,7 +155,7 @@ func (s *settings) merge() {
 		s.isOnlyManaged = s.isOnlyManaged || isManaged && effect.IsTrue(file.Fields.Get("allowManagedPermissionRulesOnly").String())
 		isBypassOff = isBypassOff || permissions.Get("disableBypassPermissionsMode").String() == "disable"
 		if mode := strings.Replace(permissions.Get("defaultMode").String(), "manual", "default", 1); s.mode == "" && slices.Contains(Modes, mode) {
-			s.mode, s.modeFile, s.modeReason = mode, file, s.Places.Shown(file.Path)+" sets the mode "+mode
+			s.mode, s.modeReason = mode, s.Places.Shown(file.Path)+" sets the mode "+mode
 		}
 		for _, folder := range permissions.Get("additionalDirectories").Scalars() {
 			s.folders = append(s.folders, folder.Text)
@@ -171,10 +169,10 @@ func (s *settings) merge() {
 		}
 	}
 	if s.folders = append(s.folders, s.Added...); s.Mode != "" {
-		s.mode, s.modeFile, s.modeReason = s.Mode, nil, "the mode is "+s.Mode
+		s.mode, s.modeReason = s.Mode, "the mode is "+s.Mode
 	}
 	if s.mode == "" || s.mode == "bypassPermissions" && isBypassOff {
-		s.mode, s.modeFile, s.modeReason = "default", nil, ""
+		s.mode, s.modeReason = "default", ""
 	}
 }
 
