@@ -222,6 +222,8 @@ func (at site) header(item *Item, file string) {
 		at.failed(file, err)
 	} else if header := bundle.ReadFrontmatter(text); !header.Dropped {
 		item.Fields = header.Fields
+	} else if item.Kind == agent.Subagent {
+		at.problem(file, errors.New("its header cannot be parsed, so its name and tools are not known"))
 	}
 	name := item.Fields.Get("name").String()
 	switch {

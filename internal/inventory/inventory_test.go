@@ -103,7 +103,7 @@ func TestWhateverMayBeASecretIsBlanked(t *testing.T) {
 	}
 	for _, harmless := range []string{"db --token $A_TOKEN --port 1", `export A_TOKEN="$(pass show a)"`, "Bash(gh auth:*)", "gh auth login", `"Authorization": "Bearer ${A}"`,
 		"curl https://a1b2c3d4e5f6g7h8i9.drop.example/a", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIG9x/aB3dE5fG7hJ9kL1mN me", "ssh://git@git.example/a",
-		"run image@sha256:" + strings.Repeat("a1", 32), "skipDangerousModePermissionPrompt", "Keep the token out of logs."} {
+		"run image@sha256:" + strings.Repeat("a1", 32), "cat /nix/store/a1b2c3d4e5f6g7h8i9-tool/bin/tool", "skipDangerousModePermissionPrompt", "Keep the token out of logs."} {
 		if got := Redacted(harmless); got != harmless {
 			t.Errorf("%s became %s", harmless, got)
 		}

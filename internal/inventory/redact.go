@@ -17,7 +17,7 @@ var redaction = sync.OnceValue(func() (r struct{ name, value, login, token *rege
 	// What joins a name to its value, a header's scheme, and the value: in escaped, double or single quotes, or bare.
 	r.value = regexp.MustCompile(`^(\\?["']? *[=:] *| +is:? +| +)(?:\\?["']?(?i:bearer|basic|token) +)?(?:\\"(.*?)(?:\\"|$)|"((?:\\.|[^"\\])*)|'([^']*)|([$\x60]|[^\s"'&;\\]+))`)
 	r.login = regexp.MustCompile(`(https?://)[^\s/:@$"']+@`)
-	r.token = regexp.MustCompile(`\bAAAA\S+|(?:sha256:|[@#])[0-9a-f]{40,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w+-]*[A-Za-z0-9]{16}[\w+-]*(?:\.[a-z]+\b)?`)
+	r.token = regexp.MustCompile(`(?:^|\s)~?/\S+|\bAAAA\S+|(?:sha256:|[@#])[0-9a-f]{40,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w+-]*[A-Za-z0-9]{16}[\w+-]*(?:\.[a-z]+\b)?`)
 	return r
 })
 
@@ -27,7 +27,7 @@ func Redacted(text string) string {
 	text = withoutNamedValues(secret.Redact(text))
 	text = redaction().login.ReplaceAllString(text, "${1}"+blank+"@")
 	return redaction().token.ReplaceAllStringFunc(text, func(token string) string {
-		isPublic := strings.HasPrefix(token, "AAAA") || strings.ContainsAny(token, ":@#") // an SSH key, or a pinned version
+		isPublic := strings.HasPrefix(token, "AAAA") || strings.ContainsAny(token, "/:@#") // an SSH key, a path or a pinned version
 		isHostOrFile := strings.Contains(token, ".") && token == strings.ToLower(token)
 		if isPublic || isHostOrFile || !strings.ContainsAny(token, "0123456789") || strings.Trim(token, "0123456789") == "" {
 			return token
