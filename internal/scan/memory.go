@@ -13,7 +13,7 @@ var ballast []byte
 
 const (
 	ballastSize = 56 << 20
-	usualLimit  = ballastSize + 288<<20
+	usualLimit  = 288 << 20
 	// leastRoom is what the limit leaves above the memory in use. With less, the collector would run all the time.
 	leastRoom = 48 << 20
 )
@@ -32,6 +32,6 @@ func followHeap(*byte) {
 	metrics.Read(samples)
 	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
 	live, overhead := bytes(0), bytes(1)-bytes(2)-bytes(3)-bytes(4)
-	debug.SetMemoryLimit(max(usualLimit, live+overhead+leastRoom))
+	debug.SetMemoryLimit(max(int64(len(ballast))+usualLimit, live+overhead+leastRoom))
 	runtime.AddCleanup(new(*byte), followHeap, nil)
 }

@@ -52,9 +52,12 @@ type job struct {
 	index int
 }
 
-// bytesAtOnce bounds the content being analysed at one time, and with it the memory in use.
-// A larger package is analysed alone.
-const bytesAtOnce = 24 << 20
+const (
+	// bytesAtOnce bounds the content being analysed at one time, and with it the memory in use.
+	bytesAtOnce = 32 << 20
+	// heaviest is what any larger package counts for. Only small ones are analysed beside it.
+	heaviest = 24 << 20
+)
 
 // Scan judges every package in the paths and URLs. The result does not depend on the number of cores.
 func (s *Scanner) Scan(ctx context.Context, arguments []string) *Result {
@@ -109,7 +112,7 @@ func weightOf(p *bundle.Package) int64 {
 	for _, entry := range p.OwnEntries() {
 		size += entry.Size
 	}
-	return min(size, bytesAtOnce)
+	return min(size, heaviest)
 }
 
 // outcome is a judged package that still lacks what its nested packages add.
