@@ -91,6 +91,7 @@ func TestTheMainAgentIsAHighRiskOnlyUnasked(t *testing.T) {
 		``:                                   "medium: read! change run send",
 		`"allow": ["Bash(go test *)"]`:       "medium: read! change run send",
 		`"allow": ["Bash(npx *)"]`:           "high: read! change run! send outside-content-with-shell",
+		`"allow": ["Bash(git:*)"]`:           "high: read! change run! send outside-content-with-shell",
 		`"allow": ["Bash(curl:*)"]`:          "high: read! change run send! outside-content-with-web",
 		`"allow": ["WebFetch", "Edit"]`:      "high: read! change! run send! outside-content-with-web",
 		`"defaultMode": "bypassPermissions"`: "high: read! change! run! send! bypass-permissions",

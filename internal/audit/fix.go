@@ -65,7 +65,15 @@ func (r *Report) Fixes() (edits []Edit, notes []string) {
 	return edits, slices.Compact(notes)
 }
 
-func isTooWide(r agent.Rule) bool { return r.IsWholeShell() || r.Tool == "WebFetch" && r.IsBare() }
+func isTooWide(r agent.Rule) bool { return runsAnything(r) || r.Tool == "WebFetch" && r.IsBare() }
+
+// runsAnything also covers the programs that run any command when given an option, as "git -c alias.x=!COMMAND x" does.
+// A scan lets a skill's grant of one pass with a note; the worst case cannot.
+func runsAnything(r agent.Rule) bool {
+	program, isOpen := strings.CutSuffix(r.Specifier, "*")
+	return r.IsWholeShell() || r.Tool == "Bash" && isOpen &&
+		slices.Contains([]string{"git", "docker", "podman", "make", "npm", "pnpm", "yarn", "awk", "sed", "tar", "go", "cargo"}, strings.TrimRight(program, ": "))
+}
 
 // Apply makes the edit in one step, unless the file has changed since it was planned.
 func (e Edit) Apply() error {

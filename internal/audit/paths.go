@@ -123,7 +123,7 @@ func (a *Agent) trace() {
 			a.addNarrow(Change, writer, "Edit", "the files that match")
 		}
 	}
-	if shell != "" && !a.add(Path{Verb: Launch, What: "any command, and so read, change, delete or send anything that you can", Tool: shell}, func(r rule) bool { return r.IsWholeShell() }) {
+	if shell != "" && !a.add(Path{Verb: Launch, What: "any command, and so read, change, delete or send anything that you can", Tool: shell}, func(r rule) bool { return runsAnything(r.Rule) }) {
 		a.addNarrow(Launch, shell, "Bash", "the commands")
 		for _, r := range a.allowed() {
 			program, _, _ := strings.Cut(strings.ReplaceAll(r.Specifier, ":", " "), " ")

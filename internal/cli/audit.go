@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/skillmoat/skillmoat/internal/audit"
-	"github.com/skillmoat/skillmoat/internal/inventory"
 	"github.com/skillmoat/skillmoat/internal/report"
-	"github.com/skillmoat/skillmoat/internal/secret"
 )
 
 func auditCommand(g *globals) *cobra.Command {
@@ -50,10 +46,7 @@ func (i *inspection) applyFixes(r *audit.Report, yes bool) error {
 		out = i.OutOrStdout()
 	}
 	for _, e := range edits {
-		_, patch, _ := strings.Cut(secret.Redact(string(diff.Diff(i.Places.Shown(e.File), e.Before, i.Places.Shown(e.File), e.After))), "\n")
-		for line := range strings.Lines(patch + "\n") {
-			_, _ = fmt.Fprintln(out, report.Printable(inventory.Redacted(strings.TrimRight(line, "\r\n")))) // the report meets the same error
-		}
+		_ = report.Lines(out, report.Patch(i.Places.Shown(e.File), e.Before, e.After)+"\n") // the report meets the same error
 	}
 	if len(edits) > 0 && !yes {
 		if err := i.agrees(nil, "Make these changes?"); err != nil {

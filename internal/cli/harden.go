@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
@@ -17,7 +16,6 @@ import (
 	"github.com/skillmoat/skillmoat/internal/harden"
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/report"
-	"github.com/skillmoat/skillmoat/internal/secret"
 )
 
 const userLevelLimits = `This is a user-level install. It cannot stop a repository that sets disableAllHooks, a client started with
@@ -83,17 +81,12 @@ func (g *globals) setup(client agent.Client, managed bool) (harden.Setup, error)
 }
 
 func showPlan(command *cobra.Command, plan *harden.Plan, format string) error {
-	_, patch, _ := strings.Cut(secret.Redact(string(diff.Diff(plan.File, plan.Before, plan.File, plan.After))), "\n")
+	patch := report.Patch(plan.File, plan.Before, plan.After)
 	if format == "json" {
 		return report.JSON(command.OutOrStdout(), map[string]any{"version": 1, "file": plan.File, "patch": patch, "exposed": plan.Exposed})
 	}
 	for _, folder := range plan.Exposed {
 		patch += "make " + folder + " its owner's alone\n"
 	}
-	for line := range strings.Lines(cmp.Or(patch, plan.File+" is already as it should be.\n")) {
-		if _, err := fmt.Fprintln(command.OutOrStdout(), report.Printable(strings.TrimRight(line, "\r\n"))); err != nil {
-			return err
-		}
-	}
-	return nil
+	return report.Lines(command.OutOrStdout(), cmp.Or(patch, plan.File+" is already as it should be.\n"))
 }

@@ -42,9 +42,12 @@ func removeElement(list *hujson.Array, i int) {
 		next = &list.Elements[i+1].BeforeExtra
 	} else if i > 0 && gone.AfterExtra == nil && len(list.Elements[i-1].AfterExtra) == 0 {
 		list.Elements[i-1].AfterExtra = nil // or it would be left with a comma
+	} else if i > 0 && list.Elements[i-1].AfterExtra == nil {
+		list.Elements[i-1].AfterExtra = hujson.Extra{} // the list keeps its final comma
 	}
 	comments := slices.Concat(gone.BeforeExtra, gone.AfterExtra)
-	if len(bytes.TrimSpace(comments)) > 0 {
+	restOfLine, _, _ := bytes.Cut(*next, []byte("\n"))
+	if len(bytes.TrimSpace(comments)) > 0 || len(bytes.TrimSpace(restOfLine)) > 0 {
 		*next = slices.Concat(comments, bytes.TrimLeft(*next, " \t\r\n"))
 	} else if i == 0 && len(list.Elements) > 1 && len(bytes.TrimSpace(*next)) == 0 {
 		*next = gone.BeforeExtra

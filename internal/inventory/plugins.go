@@ -22,6 +22,10 @@ func (at site) claudePlugins(folder string) {
 		return Origin{Route: ByMarketplace, Marketplace: marketplace, SourceType: from.Get("source").String(),
 			Source: source.WithoutCredentials(cmp.Or(from.Get("repo").String(), from.Get("url").String(), from.Get("path").String()))}
 	}
+	read := func(file string) *conf.Node {
+		root, _ := at.config(file)
+		return root
+	}
 	for _, plugin := range installed.Get("plugins").Items() {
 		name, marketplace, _ := strings.Cut(plugin.Key, "@")
 		for _, install := range plugin.Items() {
@@ -31,7 +35,7 @@ func (at site) claudePlugins(folder string) {
 				inner.project = ""
 			}
 			inner.origin.Revision, inner.origin.Time = cmp.Or(install.Get("gitCommitSha").String(), install.Get("version").String()), install.Get("installedAt").String()
-			if place := cmp.Or(at.loadedInPlace(marketplaces.Get(marketplace), name), install.Get("installPath").String()); filepath.IsAbs(place) {
+			if place := cmp.Or(agent.PluginInPlace(marketplaces.Get(marketplace), name, read), install.Get("installPath").String()); filepath.IsAbs(place) {
 				if item := inner.plugin(filepath.Clean(place), name, ""); item != nil {
 					item.Alias = plugin.Key
 				}
@@ -48,21 +52,6 @@ func (at site) claudePlugins(folder string) {
 			}
 		}
 	}
-}
-
-// loadedInPlace gives a plugin's folder in a marketplace that is a local folder. Claude Code loads that, and not its copy in the cache.
-func (at site) loadedInPlace(marketplace *conf.Node, name string) string {
-	folder := marketplace.Get("installLocation").String()
-	if kind := marketplace.Get("source").Get("source").String(); kind != "directory" && kind != "file" || !filepath.IsAbs(folder) {
-		return ""
-	}
-	listing, _ := at.config(filepath.Join(folder, ".claude-plugin", "marketplace.json"))
-	for _, plugin := range listing.Get("plugins").Items() {
-		if place := plugin.Get("source").String(); plugin.Get("name").String() == name && place != "" && exists(filepath.Join(folder, place)) {
-			return filepath.Join(folder, place)
-		}
-	}
-	return ""
 }
 
 var manifests = []string{".claude-plugin/plugin.json", ".codex-plugin/plugin.json", ".cursor-plugin/plugin.json", "gemini-extension.json",
