@@ -37,7 +37,7 @@ func Base(a Account, hostname string) *sandbox.Spec {
 		text("/etc/group", "%s:x:%d:\nnogroup:x:65534:\n", a.Name, a.Group),
 		text("/etc/hosts", "127.0.0.1 localhost %s\n::1 localhost\n", hostname),
 		text("/etc/hostname", "%s\n", hostname),
-		text("/etc/resolv.conf", "nameserver %s\nsearch .\n", sandbox.Resolver.Addr()),
+		text("/etc/resolv.conf", "nameserver %s\nsearch .\n", addressOf(sandbox.Resolver).Addr()),
 		text("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"),
 	}}
 	for _, folder := range systemFolders {

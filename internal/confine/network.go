@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/egress"
 	"github.com/skillmoat/skillmoat/internal/policy"
-	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
 // NewProxy makes the way out for the permitted hosts, and gives the variables that hold the placeholders of the permitted secrets.
@@ -81,25 +79,4 @@ func permitsOf(capabilities []effect.Capability) (permits policy.Permits) {
 		}
 	}
 	return permits
-}
-
-// Listen opens a sandbox's resolver, and the granted places that are not looked up in it.
-func Listen(gateway *egress.Gateway, grants []egress.Grant) error {
-	err := gateway.Receive(sandbox.Resolver)
-	for _, g := range grants {
-		for _, port := range g.Ports() {
-			err = errors.Join(err, gateway.AcceptAt(egress.Destination{Host: g.Host, Port: port}))
-		}
-	}
-	return err
-}
-
-// Connect has the gateway ready for a call, if it is one that uses the network.
-func Connect(gateway *egress.Gateway, call sandbox.Call) {
-	switch call.Kind {
-	case sandbox.Connect:
-		gateway.Connecting(call.Address)
-	case sandbox.Datagram:
-		gateway.Sending(call.Address)
-	}
 }

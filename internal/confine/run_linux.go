@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
-	"github.com/skillmoat/skillmoat/internal/egress"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -27,9 +27,11 @@ func Run(r *Request) (code int, err error) {
 		account.User, account.Group = int(owner.Uid), int(owner.Gid)
 	}
 	var box *sandbox.Sandbox
+	var signals chan os.Signal
 	opened := make(chan error)
 	go func() {
 		var err error
+		signals = catchSignals()
 		box, err = sandbox.Open(account.User, account.Group)
 		opened <- err
 	}()
@@ -37,7 +39,9 @@ func Run(r *Request) (code int, err error) {
 	if p.Reservation != nil {
 		defer p.Reservation.Release()
 	}
-	if err := <-opened; err != nil {
+	err = <-opened
+	defer func() { go signal.Stop(signals) }() // it takes a while, and the program may be about to end anyway
+	if err != nil {
 		return 0, err
 	}
 	if planErr != nil {
@@ -46,15 +50,15 @@ func Run(r *Request) (code int, err error) {
 	}
 	record := &refusals{plan: p, seen: map[string]bool{}, holdsBack: term.IsTerminal(int(r.Streams[0].Fd())) && term.IsTerminal(int(r.Streams[1].Fd()))}
 	p.proxy.Refused = record.ofHost
-	w := &warden{refusals: record, box: box, gateway: &egress.Gateway{Network: box, Peer: p.proxy}, began: time.Now(), made: map[string]bool{}}
-	code, err = w.attend()
+	w := &warden{refusals: record, box: box, gateway: NewGateway(box, p.proxy), began: time.Now(), made: map[string]bool{}}
+	code, err = w.run(signals)
 	p.proxy.Close()
 	w.gateway.Close()
 	box.Close()
 	return code, errors.Join(err, record.finish(w.suspectSurveys(), w.isUsers))
 }
 
-func (w *warden) attend() (int, error) {
+func (w *warden) run(signals <-chan os.Signal) (int, error) {
 	if w.certificates != nil {
 		w.variables = append(w.variables, Trust(w.Spec, w.certificates)...)
 	}
@@ -65,7 +69,7 @@ func (w *warden) attend() (int, error) {
 		return 0, err
 	}
 	defer w.watchCovers()()
-	code, err := w.box.Attend(sandbox.Command{Arguments: w.Command, Environment: w.variables, Folder: w.Folder, Streams: w.Streams})
+	code, err := attend(w.box, sandbox.Command{Arguments: w.Command, Environment: w.variables, Folder: w.Folder, Streams: w.Streams}, signals)
 	if err != nil {
 		return code, err
 	}

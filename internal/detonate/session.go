@@ -87,7 +87,8 @@ func openSession(st *stage, folder string, model *egress.Proxy) (*session, error
 	}
 	s := &session{stage: st, folder: folder, box: box, current: &outcome{}, entry: &entry{}}
 	hole := &sinkhole{session: s, model: model}
-	s.gateway = &egress.Gateway{Network: box, Peer: hole, Datagrams: hole.receive}
+	s.gateway = confine.NewGateway(box, hole)
+	s.gateway.Datagrams = hole.receive
 	if hole.authority, err = egress.NewAuthority(); err == nil {
 		s.variables = append(s.variables, confine.Trust(s.spec, hole.authority.PEM())...)
 		err = box.Build(s.spec, s.observe)

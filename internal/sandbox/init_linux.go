@@ -15,13 +15,16 @@ import (
 // firstName is the name under which the program is the first process of a sandbox.
 const firstName = "skillmoat-init"
 
-// Taking over here, and not in main, spares every sandbox the start-up of the packages that it does not need.
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == firstName && os.Getpid() == 1 {
-		(&first{wire: &wire{File: os.NewFile(3, "supervisor")}, launches: make(chan launch)}).serve()
+		(&first{wire: newWire(supervisor), launches: make(chan launch)}).serve()
 		os.Exit(0)
 	}
+	headStart()
 }
+
+// supervisor is the descriptor that leads out.
+const supervisor = 3
 
 // first is the first process. When it ends, the kernel ends all others, and their mounts go with them.
 type first struct {
@@ -34,12 +37,17 @@ type first struct {
 
 func (f *first) serve() {
 	// Whatever the user's shell left open must not reach a command.
-	if unix.CloseRange(uint(f.Fd()), math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) != nil {
+	if unix.CloseRange(supervisor, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) != nil {
 		return
 	}
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // it cannot fail with these arguments
+	var resolver []int
 	network := make(chan error, 1)
-	go func() { network <- raiseNetwork() }()
+	go func() {
+		var err error
+		resolver, err = raiseNetwork()
+		network <- err
+	}()
 	go f.launcher()
 	for {
 		request, err := f.receive()
@@ -53,6 +61,7 @@ func (f *first) serve() {
 			f.spec = request.Spec
 			answer.descriptors, err = buildRoot(f.spec, request.descriptors)
 			err = errors.Join(err, <-network)
+			answer.descriptors = append(answer.descriptors, resolver...)
 		case start:
 			answer.descriptors, err = f.start(request.Command, request.descriptors)
 		case listen:

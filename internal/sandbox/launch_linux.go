@@ -2,18 +2,15 @@ package sandbox
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
-	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+	"unsafe"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,7 +26,10 @@ type launch struct {
 func (f *first) launcher() {
 	runtime.LockOSThread()
 	// A signal that has no handler cannot reach the first process, but Go's own handlers would end it.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGABRT)
+	var noHandler [4]uint64
+	for _, signal := range []unix.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGABRT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGSYS} {
+		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&noHandler)), 0, 8, 0, 0)
+	}
 	isConfined := false
 	for l := range f.launches {
 		if !isConfined {
@@ -111,22 +111,28 @@ func (f *first) start(c *Command, streams []int) (master []int, err error) {
 }
 
 func lookUp(c *Command) (string, error) {
-	for _, variable := range c.Environment {
-		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath {
-			_ = os.Setenv("PATH", path) // the name is valid
-		}
-	}
 	if err := os.Chdir(c.Folder); err != nil {
 		return "", &StartError{NotExecutable, "the working folder is not in the sandbox: " + c.Folder}
 	}
-	program, err := exec.LookPath(c.Arguments[0])
-	switch {
-	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
-		return "", &StartError{NotFound, c.Arguments[0] + " was not found in the sandbox"}
-	case err != nil && !errors.Is(err, exec.ErrDot):
-		return "", &StartError{NotExecutable, c.Arguments[0] + " is not executable"}
+	name := c.Arguments[0]
+	candidates := []string{name}
+	for _, variable := range c.Environment {
+		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath && !strings.Contains(name, "/") {
+			candidates = nil
+			for _, folder := range filepath.SplitList(path) {
+				candidates = append(candidates, filepath.Join(folder, name))
+			}
+		}
 	}
-	return program, nil
+	failure := &StartError{NotFound, name + " was not found in the sandbox"}
+	for _, candidate := range candidates {
+		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return candidate, nil
+		} else if err == nil {
+			failure = &StartError{NotExecutable, name + " is not executable"}
+		}
+	}
+	return "", failure
 }
 
 // spawn hands limits down by holding them itself for the moment. It keeps some room above them for its own threads.
@@ -152,14 +158,13 @@ func spawn(program string, c *Command, limits Limits, attributes *syscall.ProcAt
 
 // openTerminal makes a terminal like the user's, and takes it as this session's. It returns the master and the other end.
 func openTerminal(model int) (ends []int, err error) {
-	master, other, err := pty.Open()
-	if err != nil {
+	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+	master, err := unix.Open("/dev/ptmx", flags, 0)
+	if err = cmp.Or(err, unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0)); err != nil {
 		return nil, fmt.Errorf("making a terminal: %w", err)
 	}
-	for _, end := range []*os.File{master, other} {
-		descriptor, dupErr := unix.FcntlInt(end.Fd(), unix.F_DUPFD_CLOEXEC, 3)
-		ends, err = append(ends, descriptor), cmp.Or(err, dupErr, end.Close())
-	}
+	other, err := unix.Open("/dev/pts/0", flags, 0) // the first in a new instance
+	ends = []int{master, other}
 	modes, modesErr := unix.IoctlGetTermios(model, unix.TCGETS)
 	size, sizeErr := unix.IoctlGetWinsize(model, unix.TIOCGWINSZ)
 	if err := cmp.Or(err, modesErr, sizeErr); err != nil {

@@ -2,37 +2,59 @@ package sandbox
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
-	"net"
-	"net/netip"
 	"os"
 
-	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 )
 
 // raiseNetwork makes every address the sandbox's own. It has no other interface, so a packet
-// reaches a socket that the supervisor holds, or nothing.
-func raiseNetwork() error {
+// reaches a socket that the supervisor holds, or nothing. It returns the resolver's socket.
+func raiseNetwork() ([]int, error) {
 	const loopback = 1
-	if err := netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: loopback}}); err != nil {
-		return fmt.Errorf("raising the loopback: %w", err)
+	routing, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
+	if err != nil {
+		return nil, err
 	}
-	everything := func(length int) *netlink.Route {
-		return &netlink.Route{LinkIndex: loopback, Table: unix.RT_TABLE_LOCAL, Type: unix.RTN_LOCAL, Scope: netlink.SCOPE_HOST,
-			Dst: &net.IPNet{IP: make(net.IP, length), Mask: make(net.IPMask, length)}}
+	defer unix.Close(routing)
+	if err := request(routing, unix.RTM_NEWLINK, 0, unix.IfInfomsg{Index: loopback, Flags: unix.IFF_UP, Change: unix.IFF_UP}); err != nil {
+		return nil, fmt.Errorf("raising the loopback: %w", err)
 	}
-	_ = netlink.RouteAdd(everything(net.IPv6len)) // the kernel may lack IPv6
-	if err := netlink.RouteAdd(everything(net.IPv4len)); err != nil {
-		return fmt.Errorf("routing to the loopback: %w", err)
+	routeAll := func(family uint8) error {
+		return request(routing, unix.RTM_NEWROUTE, unix.NLM_F_CREATE, unix.RtMsg{Family: family, Table: unix.RT_TABLE_LOCAL, Protocol: unix.RTPROT_BOOT,
+			Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL}, unix.RtAttr{Len: unix.SizeofRtAttr + 4, Type: unix.RTA_OIF}, uint32(loopback))
 	}
-	return nil
+	_ = routeAll(unix.AF_INET6) // the kernel may lack IPv6
+	if err := routeAll(unix.AF_INET); err != nil {
+		return nil, fmt.Errorf("routing to the loopback: %w", err)
+	}
+	return bind(Resolver, unix.SOCK_DGRAM)
 }
 
-func bind(address netip.AddrPort, kind int) ([]int, error) {
-	family, local := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())})
-	if address.Addr().Is4() {
-		family, local = unix.AF_INET, &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
+// request sends one netlink message, and reads its acknowledgement.
+func request(routing int, kind, flags uint16, parts ...any) error {
+	message, _ := binary.Append(nil, binary.NativeEndian, unix.NlMsghdr{Type: kind, Flags: flags | unix.NLM_F_REQUEST | unix.NLM_F_ACK})
+	for _, part := range parts {
+		message, _ = binary.Append(message, binary.NativeEndian, part) // each has a fixed size
+	}
+	binary.NativeEndian.PutUint32(message, uint32(len(message)))
+	answer := make([]byte, 256)
+	_, writeErr := unix.Write(routing, message)
+	_, _, readErr := unix.Recvfrom(routing, answer, unix.MSG_DONTWAIT)
+	if code := -int32(binary.NativeEndian.Uint32(answer[unix.SizeofNlMsghdr:])); code != 0 {
+		return unix.Errno(code)
+	}
+	return cmp.Or(writeErr, readErr)
+}
+
+func bind(address Address, kind int) ([]int, error) {
+	var family int
+	var local unix.Sockaddr
+	if len(address.IP) == 4 {
+		family, local = unix.AF_INET, &unix.SockaddrInet4{Addr: [4]byte(address.IP), Port: int(address.Port)}
+	} else {
+		family, local = unix.AF_INET6, &unix.SockaddrInet6{Addr: [16]byte(address.IP), Port: int(address.Port)}
 	}
 	socket, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -45,22 +67,18 @@ func bind(address netip.AddrPort, kind int) ([]int, error) {
 	return []int{socket}, err
 }
 
-// Listen accepts the sandbox's connections to an address.
-func (s *Sandbox) Listen(address netip.AddrPort) (net.Listener, error) {
-	return socketIn(s, address, unix.SOCK_STREAM, net.FileListener)
-}
-
-// ListenPacket receives the sandbox's datagrams to an address.
-func (s *Sandbox) ListenPacket(address netip.AddrPort) (net.PacketConn, error) {
-	return socketIn(s, address, unix.SOCK_DGRAM, net.FilePacketConn)
-}
-
-func socketIn[T any](s *Sandbox, address netip.AddrPort, kind int, adopt func(*os.File) (T, error)) (none T, err error) {
+// Socket makes a socket inside the sandbox that listens at an address, or receives its datagrams.
+func (s *Sandbox) Socket(address Address, isDatagram bool) (*os.File, error) {
+	kind := unix.SOCK_STREAM
+	if isDatagram {
+		kind = unix.SOCK_DGRAM
+	}
+	if isDatagram && string(address.IP) == string(Resolver.IP) && address.Port == Resolver.Port {
+		return s.resolver, nil
+	}
 	answer, err := s.ask(message{Topic: listen, Address: address, Number: kind})
 	if err != nil {
-		return none, fmt.Errorf("listening on %s in the sandbox: %w", address, err)
+		return nil, err
 	}
-	file := os.NewFile(uintptr(answer.descriptors[0]), address.String())
-	defer file.Close()
-	return adopt(file)
+	return os.NewFile(uintptr(answer.descriptors[0]), "socket"), nil
 }

@@ -105,17 +105,24 @@ func basicFiles() []File {
 		link("/dev/stdin", "fd/0"), link("/dev/stdout", "fd/1"), link("/dev/stderr", "fd/2")}
 }
 
-func create(f File) error {
-	if f.Mode.IsDir() {
-		return os.MkdirAll(f.Path, f.Mode.Perm())
+func create(f File) (err error) {
+	switch {
+	case f.Mode.IsDir():
+		if err = os.Mkdir(f.Path, f.Mode.Perm()); errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+	case f.Mode&fs.ModeSymlink != 0:
+		err = os.Symlink(string(f.Content), f.Path)
+	case len(f.Content) == 0 && unix.Mknod(f.Path, unix.S_IFREG|uint32(f.Mode.Perm()), 0) == nil:
+	default:
+		err = os.WriteFile(f.Path, f.Content, f.Mode.Perm())
 	}
-	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
-		return err
+	if parent := filepath.Dir(f.Path); errors.Is(err, fs.ErrNotExist) && unix.Access(parent, unix.F_OK) != nil {
+		if err = os.MkdirAll(parent, 0o755); err == nil {
+			return create(f)
+		}
 	}
-	if f.Mode&fs.ModeSymlink != 0 {
-		return os.Symlink(string(f.Content), f.Path)
-	}
-	return os.WriteFile(f.Path, f.Content, f.Mode.Perm())
+	return err
 }
 
 // standIn is an empty file or folder, whichever the status describes.

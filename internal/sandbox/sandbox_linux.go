@@ -20,6 +20,7 @@ type Sandbox struct {
 	wire     *wire
 	first    int
 	root     *os.File
+	resolver *os.File
 	observer Observer
 	isTraced atomic.Bool
 	asking   sync.Mutex
@@ -33,12 +34,41 @@ const nobody = 65534
 // Open starts the first process of a sandbox, in which commands will have the given user and group.
 // It returns at once, so that the caller can work out the spec in the meantime.
 func Open(user, group int) (*Sandbox, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if user == os.Geteuid() && group == os.Getegid() {
+		if early := <-started; early != nil {
+			return early, nil
+		}
+	}
+	return open(user, group)
+}
+
+// started holds a sandbox that was opened ahead of need, if any, and is then closed.
+var started = make(chan *Sandbox, 1)
+
+// headStart lets the first process start while the rest of this program does. One that is not needed ends with us.
+func headStart() {
+	words := os.Args[min(1, len(os.Args)):]
+	for len(words) > 2 && strings.HasPrefix(words[0], "--") {
+		words = words[2:]
+	}
+	if len(words) < 2 || words[0] != "run" {
+		close(started)
+		return
+	}
+	go func() {
+		early, _ := open(os.Geteuid(), os.Getegid()) // Open tries again, and reports the failure
+		started <- early
+		close(started)
+	}()
+}
+
+func open(user, group int) (*Sandbox, error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "sandbox"), os.NewFile(uintptr(pair[1]), "supervisor")
-	defer theirs.Close()
+	ours := newWire(pair[0])
+	defer unix.Close(pair[1])
 	attributes := &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: user, HostID: os.Geteuid(), Size: 1}},
@@ -56,11 +86,11 @@ func Open(user, group int) (*Sandbox, error) {
 	}
 	defer null.Close()
 	process, err := syscall.ForkExec("/proc/self/exe", []string{firstName}, &syscall.ProcAttr{Sys: attributes,
-		Env: []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"}, Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), theirs.Fd()}})
+		Env: []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"}, Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), uintptr(pair[1])}})
 	if err != nil {
 		return nil, errors.Join(unavailable(fmt.Errorf("making namespaces: %w", err)), ours.Close())
 	}
-	s := &Sandbox{wire: &wire{File: ours}, first: process, replies: make(chan message), events: make(chan message, 16)}
+	s := &Sandbox{wire: ours, first: process, replies: make(chan message), events: make(chan message, 16)}
 	go s.dispatch()
 	return s, nil
 }
@@ -149,6 +179,7 @@ func (s *Sandbox) Build(spec *Spec, observer Observer) error {
 		return fmt.Errorf("the sandbox cannot be built, so nothing was run: %w", err)
 	}
 	s.root, s.observer = os.NewFile(uintptr(answer.descriptors[0]), "root"), observer
+	s.resolver = os.NewFile(uintptr(answer.descriptors[1]), "resolver")
 	return nil
 }
 
@@ -198,9 +229,9 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	done := make(chan struct{})
-	p := &Process{Done: done, stops: make(chan struct{}, 1)}
+	p := &Process{Done: done, Stops: make(chan struct{}, 1)}
 	if len(answer.descriptors) > 0 {
-		p.terminal = os.NewFile(uintptr(answer.descriptors[0]), "terminal")
+		p.Terminal = os.NewFile(uintptr(answer.descriptors[0]), "terminal")
 	}
 	go func() {
 		defer close(done)
@@ -208,7 +239,7 @@ func (s *Sandbox) Start(c Command) (*Process, error) {
 			switch event.Topic {
 			case stopped:
 				select {
-				case p.stops <- struct{}{}:
+				case p.Stops <- struct{}{}:
 				default:
 				}
 			case exited:
@@ -233,6 +264,15 @@ func (s *Sandbox) IsTraced() bool { return s.isTraced.Load() }
 
 // Kill ends every command.
 func (s *Sandbox) Kill() { s.signal(killAll, unix.SIGKILL) }
+
+// Signal signals the command, or its whole group as a terminal would.
+func (s *Sandbox) Signal(signal unix.Signal, toGroup bool) {
+	if toGroup {
+		s.signal(signalGroup, signal)
+	} else {
+		s.signal(signalCommand, signal)
+	}
+}
 
 func (s *Sandbox) signal(whom topic, signal unix.Signal) {
 	_ = s.wire.send(message{Topic: whom, Number: int(signal)}) // without the first process, nothing is left to signal

@@ -4,8 +4,6 @@ package sandbox
 
 import (
 	"errors"
-	"net"
-	"net/netip"
 	"os"
 )
 
@@ -17,16 +15,13 @@ func Open(int, int) (*Sandbox, error) {
 	return nil, errors.New("this sandbox needs Linux, so nothing was run\nUse a Linux virtual machine or CI job; on Windows, WSL 2.")
 }
 
-func (*Sandbox) Build(*Spec, Observer) error                 { return errors.ErrUnsupported }
-func (*Sandbox) Files() (*os.Root, error)                    { return nil, errors.ErrUnsupported }
-func (*Sandbox) Start(Command) (*Process, error)             { return nil, errors.ErrUnsupported }
-func (*Sandbox) Count() (Census, error)                      { return Census{}, errors.ErrUnsupported }
-func (*Sandbox) Listen(netip.AddrPort) (net.Listener, error) { return nil, errors.ErrUnsupported }
-func (*Sandbox) ListenPacket(netip.AddrPort) (net.PacketConn, error) {
-	return nil, errors.ErrUnsupported
-}
-func (*Sandbox) Kill()  {}
-func (*Sandbox) Close() {}
+func (*Sandbox) Build(*Spec, Observer) error            { return errors.ErrUnsupported }
+func (*Sandbox) Files() (*os.Root, error)               { return nil, errors.ErrUnsupported }
+func (*Sandbox) Start(Command) (*Process, error)        { return nil, errors.ErrUnsupported }
+func (*Sandbox) Count() (Census, error)                 { return Census{}, errors.ErrUnsupported }
+func (*Sandbox) Socket(Address, bool) (*os.File, error) { return nil, errors.ErrUnsupported }
+func (*Sandbox) Kill()                                  {}
+func (*Sandbox) Close()                                 {}
 
 // Claim does nothing here, where rules can name paths that do not exist.
 func (*Reservation) Claim() error { return nil }

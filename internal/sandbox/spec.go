@@ -1,10 +1,12 @@
 // Package sandbox isolates commands, and knows nothing of skills. On Linux the program starts itself again
 // as the first process of new namespaces; that process builds the file system and starts each command.
+//
+// Go initialises a package as soon as its imports are ready. This one keeps to the most basic, and so away from
+// net, os/exec and os/signal: the first process then takes over before the rest of the program has cost it anything.
 package sandbox
 
 import (
 	"io/fs"
-	"net/netip"
 	"os"
 	"time"
 )
@@ -13,7 +15,13 @@ import (
 const Marker = "/.skillmoat"
 
 // Resolver is where programs in a sandbox look names up.
-var Resolver = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 53}), 53)
+var Resolver = Address{[]byte{127, 0, 0, 53}, 53}
+
+// Address is an IP address of 4 or 16 bytes, with a port.
+type Address struct {
+	IP   []byte
+	Port uint16
+}
 
 // Spec is all that a sandbox holds. Whatever it does not name is absent.
 type Spec struct {
@@ -103,10 +111,12 @@ type Process struct {
 	// Done is closed when the command and all its children have ended.
 	Done <-chan struct{}
 	// Code is valid after that, unless Err is set. A signal gives 128 plus its number.
-	Code     int
-	Err      error
-	stops    chan struct{}
-	terminal *os.File
+	Code int
+	Err  error
+	// Stops receives when the command has been suspended.
+	Stops chan struct{}
+	// Terminal is the master of the command's terminal, if it is on one.
+	Terminal *os.File
 }
 
 // The exit codes of a command that could not be started, as in a shell.
@@ -136,7 +146,7 @@ type Call struct {
 	// Path has its links resolved. From is the old path of what is renamed or linked.
 	Path, From string
 	Arguments  []string
-	Address    netip.AddrPort
+	Address    Address
 	Duration   time.Duration
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"net/netip"
 	"os"
 	"path"
 	"strings"
@@ -199,16 +198,16 @@ func (t task) execute(folder, address, list uint64) Call {
 
 func (t task) contact(socket, address uint64) Call {
 	raw := t.memory(address, unix.SizeofSockaddrInet6)
-	var host netip.Addr
+	var host []byte
 	switch {
 	case len(raw) >= 8 && binary.NativeEndian.Uint16(raw) == unix.AF_INET:
-		host = netip.AddrFrom4([4]byte(raw[4:]))
+		host = raw[4:8]
 	case len(raw) >= 24 && binary.NativeEndian.Uint16(raw) == unix.AF_INET6:
-		host = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
+		host = raw[8:24]
 	default:
 		return Call{}
 	}
-	call := Call{Kind: Connect, Address: netip.AddrPortFrom(host, binary.BigEndian.Uint16(raw[2:]))}
+	call := Call{Kind: Connect, Address: Address{host, binary.BigEndian.Uint16(raw[2:])}}
 	protocol := make([]byte, 32)
 	if _, err := unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", t.id, int32(socket)), "system.sockprotoname", protocol); err == nil && bytes.HasPrefix(protocol, []byte("UDP")) {
 		call.Kind = Datagram

@@ -1,12 +1,14 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"io"
-	"net/netip"
 	"os"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,11 +37,11 @@ const (
 
 type message struct {
 	Topic   topic
-	Spec    *Spec          `json:",omitempty"`
-	Command *Command       `json:",omitempty"`
-	Cover   *Cover         `json:",omitempty"`
-	Census  *Census        `json:",omitempty"`
-	Address netip.AddrPort `json:",omitzero"`
+	Spec    *Spec    `json:",omitempty"`
+	Command *Command `json:",omitempty"`
+	Cover   *Cover   `json:",omitempty"`
+	Census  *Census  `json:",omitempty"`
+	Address Address  `json:",omitzero"`
 	// Number is a signal, an exit code or a socket type.
 	Number int    `json:",omitempty"`
 	Error  string `json:",omitempty"`
@@ -53,7 +55,15 @@ const mostDescriptors = 253
 // wire carries messages with file descriptors: a length, to which the descriptors are attached, and then JSON.
 type wire struct {
 	*os.File
+	raw     syscall.RawConn
 	sending sync.Mutex
+}
+
+// newWire takes a socket that does not block, so that waiting on it holds up no other goroutine.
+func newWire(socket int) *wire {
+	w := &wire{File: os.NewFile(uintptr(socket), "wire")}
+	w.raw, _ = w.SyscallConn() // the file is open
+	return w
 }
 
 func (w *wire) send(m message) error {
@@ -68,11 +78,12 @@ func (w *wire) send(m message) error {
 	w.sending.Lock()
 	defer w.sending.Unlock()
 	frame, sent := append(binary.LittleEndian.AppendUint32(nil, uint32(len(body))), body...), 0
-	if err := retry(func() (err error) {
-		sent, err = unix.SendmsgN(int(w.Fd()), frame, rights, nil, unix.MSG_NOSIGNAL)
-		return err
-	}); err != nil || sent == len(frame) {
-		return err
+	waitErr := w.raw.Write(func(socket uintptr) bool {
+		sent, err = unix.SendmsgN(int(socket), frame, rights, nil, unix.MSG_NOSIGNAL)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	if waitErr != nil || err != nil || sent == len(frame) {
+		return cmp.Or(waitErr, err)
 	}
 	_, err = w.Write(frame[sent:])
 	return err
@@ -81,11 +92,12 @@ func (w *wire) send(m message) error {
 func (w *wire) receive() (m message, err error) {
 	header, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(4*mostDescriptors))
 	var n, rightsLength int
-	if err := retry(func() (err error) {
-		n, rightsLength, _, _, err = unix.Recvmsg(int(w.Fd()), header, rights, unix.MSG_CMSG_CLOEXEC|unix.MSG_WAITALL)
-		return err
-	}); err != nil {
-		return m, err
+	waitErr := w.raw.Read(func(socket uintptr) bool {
+		n, rightsLength, _, _, err = unix.Recvmsg(int(socket), header, rights, unix.MSG_CMSG_CLOEXEC)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	if waitErr != nil || err != nil {
+		return m, cmp.Or(waitErr, err)
 	} else if n < len(header) {
 		return m, io.EOF
 	}

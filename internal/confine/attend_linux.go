@@ -1,4 +1,4 @@
-package sandbox
+package confine
 
 import (
 	"io"
@@ -9,18 +9,24 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
-// Attend runs a command as if it were this process: signals, job control and the terminal reach it.
+// catchSignals keeps the signals that are meant for the command from ending this process.
+func catchSignals() chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
+	return signals
+}
+
+// attend runs a command as if it were this process: signals, job control and the terminal reach it.
 // An interactive command gets a terminal of its own, so that it cannot type into the user's or signal the user's jobs.
-func (s *Sandbox) Attend(c Command) (int, error) {
+func attend(s *sandbox.Sandbox, c sandbox.Command, signals <-chan os.Signal) (int, error) {
 	input := int(c.Streams[0].Fd())
 	if foreground, err := unix.IoctlGetInt(input, unix.TIOCGPGRP); err == nil && foreground == unix.Getpgrp() && term.IsTerminal(int(c.Streams[1].Fd())) {
 		c.OnTerminal = [3]bool{true, true, term.IsTerminal(int(c.Streams[2].Fd()))}
 	}
-	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, unix.SIGINT, unix.SIGQUIT, unix.SIGHUP, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT)
-	defer signal.Stop(signals)
 	flush, err := pipeFiles(&c)
 	if err != nil {
 		return 0, err
@@ -30,32 +36,29 @@ func (s *Sandbox) Attend(c Command) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	relay := &relay{user: c.Streams[0], sandbox: p.terminal}
+	relay := &relay{user: c.Streams[0], sandbox: p.Terminal}
 	defer relay.connect(c.Streams[1])()
 	for {
 		select {
 		case <-p.Done:
 			return p.Code, p.Err
-		case <-p.stops:
+		case <-p.Stops:
 			relay.restore()
 			_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
 		case received := <-signals:
-			whom := signalGroup
 			switch received {
-			case unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2:
-				whom = signalCommand
 			case unix.SIGCONT:
 				relay.takeOver()
 			case unix.SIGWINCH:
 				relay.resize()
 			}
-			s.signal(whom, received.(unix.Signal))
+			s.Signal(received.(unix.Signal), received != unix.SIGTERM && received != unix.SIGUSR1 && received != unix.SIGUSR2)
 		}
 	}
 }
 
 // pipeFiles puts a pipe before each output that is a file of root's, which the sandbox could not open again as /dev/stdout.
-func pipeFiles(c *Command) (flush func(), err error) {
+func pipeFiles(c *sandbox.Command) (flush func(), err error) {
 	var copying sync.WaitGroup
 	var pipes []*os.File
 	var previous fs.FileInfo
