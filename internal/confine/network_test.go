@@ -286,7 +286,7 @@ func TestRealToolsWork(t *testing.T) {
 		i.serve("/tiny.tgz", "application/gzip", packed.Bytes())
 		i.serve("/tiny", "application/json", []byte(`{"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "tiny", "version": "1.0.0", "dist": {"tarball": "https://hub.example/tiny.tgz"}}}}`))
 		d.want("npm install -s --no-audit --registry https://hub.example --//hub.example/:_authToken=$API_TOKEN tiny && node node_modules/tiny", "hello hub.example")
-		if !slices.Contains(i.heard, "HTTP/2.0 hub.example/tiny Bearer "+realToken) {
+		if !slices.Contains(i.heard, "HTTP/1.1 hub.example/tiny Bearer "+realToken) {
 			t.Errorf("the outside heard %v", i.heard)
 		}
 	})

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"log"
@@ -14,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 // Proxy is the peer that leads to the real network. With no grants, it leads nowhere.
@@ -27,13 +25,13 @@ type Proxy struct {
 	Credentials []*Credential
 	Refused     func(Refusal)
 
-	relay            http.RoundTripper
-	relayedHosts     []string
-	life             context.Context
-	end              context.CancelFunc
-	prepare          sync.Once
-	direct, viaProxy *http.Transport
-	buffers          buffers
+	relay        http.RoundTripper
+	relayedHosts []string
+	life         context.Context
+	end          context.CancelFunc
+	prepare      sync.Once
+	transports   map[route]*http.Transport
+	buffers      buffers
 }
 
 // Refusal is a connection or a request that was not let out.
@@ -115,7 +113,9 @@ func (p *Proxy) Serve(connection net.Conn, to Destination) {
 		p.tunnel(connection, to)
 		return
 	}
-	stream, err := p.Authority.Open(connection, to)
+	inside := batch(connection)
+	defer inside.Close()
+	stream, err := p.Authority.Open(inside, to)
 	if err == nil {
 		stream.Serve(p.Handler(stream, to))
 	} else if stream.TLS != nil && !errors.Is(err, net.ErrClosed) {
@@ -203,41 +203,6 @@ func (f forwarder) RoundTrip(r *http.Request) (*http.Response, error) {
 		err = scrub(response, secrets)
 	}
 	return response, err
-}
-
-func (p *Proxy) open() {
-	p.life, p.end = context.WithCancel(context.Background())
-	transport := func() *http.Transport {
-		return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: p.Outside.Roots}, ForceAttemptHTTP2: true, DisableCompression: true,
-			MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 30 * time.Second}
-	}
-	p.direct, p.viaProxy = transport(), transport()
-	p.viaProxy.Proxy, p.viaProxy.DialContext = p.Outside.Proxy, p.Outside.Dial
-	p.direct.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
-		to, err := parseDestination(address)
-		if err != nil {
-			return nil, err
-		}
-		return p.dial(ctx, to)
-	}
-}
-
-// Close ends the connections to the outside.
-func (p *Proxy) Close() {
-	p.prepare.Do(p.open)
-	p.end()
-	p.direct.CloseIdleConnections()
-	p.viaProxy.CloseIdleConnections()
-}
-
-func (p *Proxy) transportFor(r *http.Request) *http.Transport {
-	p.prepare.Do(p.open)
-	if p.Outside.Proxy != nil {
-		if proxy, err := p.Outside.Proxy(r); proxy != nil || err != nil {
-			return p.viaProxy
-		}
-	}
-	return p.direct
 }
 
 type buffers struct{ pool sync.Pool }

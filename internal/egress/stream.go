@@ -12,26 +12,34 @@ import (
 	"sync"
 )
 
-// Stream is a connection from the sandbox, with its TLS taken off.
-type Stream struct {
+type buffered struct {
 	net.Conn
-	// TLS is nil for a plain connection.
-	TLS    *tls.Conn
 	reader *bufio.Reader
 }
 
-func (s *Stream) Read(buffer []byte) (int, error) { return s.reader.Read(buffer) }
+func readAhead(connection net.Conn, size int) buffered {
+	return buffered{connection, bufio.NewReaderSize(connection, size)}
+}
+
+func (b buffered) Read(buffer []byte) (int, error) { return b.reader.Read(buffer) }
+
+// Stream is a connection from the sandbox, with its TLS taken off.
+type Stream struct {
+	buffered
+	// TLS is nil for a plain connection.
+	TLS *tls.Conn
+}
 
 // Open waits for the first byte, and shakes hands if that starts TLS. The certificate is for the destination, whatever name the client asks for.
 func (a *Authority) Open(connection net.Conn, to Destination) (*Stream, error) {
-	const handshakeRecord = 22
-	plain := &Stream{Conn: connection, reader: bufio.NewReader(connection)}
+	const handshakeRecord, peek = 22, 4096
+	plain := &Stream{buffered: readAhead(connection, peek)}
 	if first, err := plain.reader.Peek(1); err != nil || first[0] != handshakeRecord {
 		return plain, err
 	}
 	secure := tls.Server(plain, &tls.Config{NextProtos: []string{"h2", "http/1.1"}, DynamicRecordSizingDisabled: true,
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return a.Issue(to.Host) }})
-	return &Stream{Conn: secure, TLS: secure, reader: bufio.NewReader(secure)}, secure.Handshake()
+	return &Stream{readAhead(secure, peek), secure}, secure.Handshake()
 }
 
 func (s *Stream) isHTTP2() bool {
