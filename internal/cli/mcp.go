@@ -2,26 +2,33 @@ package cli
 
 import (
 	"errors"
-	"strings"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skillmoat/skillmoat/internal/scan"
+	"github.com/skillmoat/skillmoat/internal/guard"
+	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/server/api"
 )
 
 // addSkillFlag adds --skill, and returns the way to its digest.
-func addSkillFlag(command *cobra.Command) func() (string, error) {
-	skill := command.Flags().String("skill", "", "the folder or digest of the `skill` that does the task")
-	return func() (string, error) {
-		if *skill == "" || strings.HasPrefix(*skill, "sha256:") {
-			return *skill, nil
+func (g *globals) addSkillFlag(command *cobra.Command) func(*remote) (string, error) {
+	name := command.Flags().String("skill", "", "narrow the task to the skill of this `name` or path")
+	return func(r *remote) (string, error) {
+		if *name == "" {
+			return "", nil
 		}
-		whole, err := (&scan.Scanner{}).Scan(command.Context(), []string{*skill}).Whole(*skill)
+		rules, policyErr := g.withNamed(policy.Load(r.places, time.Now()))
+		folder, folderErr := os.Getwd()
+		if err := errors.Join(policyErr, folderErr); err != nil {
+			return "", err
+		}
+		skill, err := guard.Admit(r.Context(), *name, folder, r.places, rules)
 		if err != nil {
 			return "", err
 		}
-		return whole.Digest, nil
+		return skill.Digest, nil
 	}
 }
 
@@ -32,11 +39,11 @@ func mcpCommand(g *globals) *cobra.Command {
 		Example: "  claude mcp add company -- skillmoat mcp triage",
 		Args:    cobra.ExactArgs(1),
 	}
-	skill := addSkillFlag(command)
+	skill := g.addSkillFlag(command)
 	return g.loggedIn(command, func(r *remote) error {
 		ctx, stop := untilStopped(r.Context())
 		defer stop()
-		digest, err := skill()
+		digest, err := skill(r)
 		if err != nil {
 			return err
 		}
@@ -55,9 +62,9 @@ func taskCommand(g *globals) *cobra.Command {
 		Example: `  curl -H "Authorization: Bearer $(skillmoat task triage)" https://moat.example/http/gitlab/api/v4/projects`,
 		Args:    cobra.ExactArgs(1),
 	}
-	skill := addSkillFlag(command)
+	skill := g.addSkillFlag(command)
 	return g.reporting(command, func(r *remote) error {
-		digest, err := skill()
+		digest, err := skill(r)
 		if err != nil {
 			return err
 		}

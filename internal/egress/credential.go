@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"bytes"
 	"compress/gzip"
 	"crypto/rand"
 	"encoding/base64"
@@ -12,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/transform"
-
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/scrubber"
 )
 
 // Credential is a secret that stays outside. The sandbox holds its placeholder.
@@ -38,18 +36,10 @@ func NewCredential(name, value string, isFor func(host string) bool) *Credential
 	return &Credential{Name: name, Placeholder: placeholder[:len(value)], IsFor: isFor, value: value}
 }
 
-// swap is a text that must not reach the sandbox, and one of the same length that may.
-type swap struct{ secret, cover string }
-
-func secretsOf(credentials []*Credential) (swaps []swap) {
+func secretsOf(credentials []*Credential) (swaps []scrubber.Swap) {
 	for _, c := range credentials {
-		// A short value also occurs by chance, in data that must arrive whole.
-		if len(c.value) < 8 {
-			continue
-		}
-		swaps = append(swaps, swap{c.value, c.Placeholder})
-		if escaped := url.QueryEscape(c.value); escaped != c.value {
-			swaps = append(swaps, swap{escaped, strings.Repeat("x", len(escaped))})
+		if len(c.value) >= scrubber.Shortest {
+			swaps = append(append(swaps, scrubber.Swap{Secret: c.value, Cover: c.Placeholder}), scrubber.Blanks(c.value)...)
 		}
 	}
 	return swaps
@@ -63,7 +53,7 @@ func CarriesCredentials(name string) bool {
 
 // inject puts real values where credentials go, and nowhere else: a host may store or echo any other part of a request.
 // It returns what the reply must be cleared of, or why the request may not go.
-func inject(r *http.Request, host string, all []*Credential) (secrets []swap, problem string) {
+func inject(r *http.Request, host string, all []*Credential) (secrets []scrubber.Swap, problem string) {
 	own := slices.DeleteFunc(slices.Clone(all), func(c *Credential) bool { return !c.IsFor(host) })
 	if len(own) == 0 {
 		return nil, ""
@@ -86,7 +76,7 @@ func inject(r *http.Request, host string, all []*Credential) (secrets []swap, pr
 			scheme, encoded, _ := strings.Cut(value, " ")
 			if pair, err := base64.StdEncoding.DecodeString(encoded); err == nil && strings.EqualFold(scheme, "basic") {
 				filled := base64.StdEncoding.EncodeToString([]byte(fill(string(pair))))
-				values[i], secrets = scheme+" "+filled, append(secrets, swap{filled, encoded})
+				values[i], secrets = scheme+" "+filled, slices.Insert(secrets, 0, scrubber.Swap{Secret: filled, Cover: encoded})
 			} else {
 				values[i] = fill(value)
 			}
@@ -117,18 +107,16 @@ func inject(r *http.Request, host string, all []*Credential) (secrets []swap, pr
 	return secrets, ""
 }
 
-func scrubText(text string, secrets []swap) string {
-	for _, s := range secrets {
-		text = strings.ReplaceAll(text, s.secret, s.cover)
-	}
-	return text
+func scrubText(text string, secrets []scrubber.Swap) string {
+	return scrubber.New(secrets).Text(text)
 }
 
 // scrub keeps a host that echoes a credential from handing it to the sandbox.
-func scrub(response *http.Response, secrets []swap) error {
+func scrub(response *http.Response, secrets []scrubber.Swap) error {
+	s := scrubber.New(secrets)
 	for _, values := range response.Header {
 		for i, value := range values {
-			values[i] = scrubText(value, secrets)
+			values[i] = s.Text(value)
 		}
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols || response.Body == http.NoBody || response.Request.Method == http.MethodHead {
@@ -151,39 +139,6 @@ func scrub(response *http.Response, secrets []swap) error {
 	response.Body = struct {
 		io.Reader
 		io.Closer
-	}{transform.NewReader(body, scrubber{secrets: secrets}), response.Body}
+	}{s.Reader(body), response.Body}
 	return nil
-}
-
-// scrubber holds back only what could be the start of a secret, so that streams keep flowing.
-type scrubber struct {
-	transform.NopResetter
-	secrets []swap
-}
-
-func (s scrubber) Transform(to, from []byte, atEnd bool) (written, read int, err error) {
-	if len(from) > len(to) {
-		from, atEnd, err = from[:len(to)], false, transform.ErrShortDst
-	}
-	ready := len(from)
-	for _, w := range s.secrets {
-		for rest := from; ; {
-			at := bytes.Index(rest, []byte(w.secret))
-			if at < 0 {
-				break
-			}
-			rest = rest[at+copy(rest[at:], w.cover):]
-		}
-	}
-	for _, w := range s.secrets {
-		for at := max(len(from)-len(w.secret)+1, 0); at < ready && !atEnd; at++ {
-			if from[at] == w.secret[0] && strings.HasPrefix(w.secret, string(from[at:])) {
-				ready = at
-			}
-		}
-	}
-	if err == nil && ready < len(from) {
-		err = transform.ErrShortSrc
-	}
-	return copy(to, from[:ready]), ready, err
 }

@@ -2,8 +2,8 @@ package egress
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-
-	"golang.org/x/text/transform"
 )
 
 // sandbox-runtime let a name with a NUL in it pass a check of its ending.
@@ -46,17 +44,17 @@ func TestPrivateAddresses(t *testing.T) {
 	}
 }
 
-func TestASecretIsScrubbedWhereverTheReadsFall(t *testing.T) {
-	random, secrets := rand.New(rand.NewPCG(1, 2)), []swap{{"abcabcabd", "123456789"}}
-	for range 300 {
-		var text strings.Builder
-		for range random.IntN(3000) {
-			text.WriteString([]string{"abc", "abd", "x", "abcabcabd"}[random.IntN(4)])
+func TestAnEchoedCredentialIsScrubbedInAnyForm(t *testing.T) {
+	for _, value := range []string{"made-up/value+0123456789", strings.Repeat("made-up/", 600) + "end"} {
+		c := NewCredential("TOKEN", value, nil)
+		echo := value + " " + hex.EncodeToString([]byte(value))
+		response := &http.Response{Request: &http.Request{}, Header: http.Header{"Echo": {echo}}, Body: io.NopCloser(iotest.HalfReader(strings.NewReader(echo)))}
+		if err := scrub(response, secretsOf([]*Credential{c})); err != nil {
+			t.Fatal(err)
 		}
-		for _, reader := range []io.Reader{strings.NewReader(text.String()), iotest.OneByteReader(strings.NewReader(text.String()))} {
-			if got, err := io.ReadAll(transform.NewReader(reader, scrubber{secrets: secrets})); err != nil || string(got) != scrubText(text.String(), secrets) {
-				t.Fatalf("%q became %q, %v", &text, got, err)
-			}
+		want := c.Placeholder + " " + strings.Repeat("X", 2*len(value))
+		if got, err := io.ReadAll(response.Body); err != nil || string(got) != want || response.Header.Get("Echo") != want {
+			t.Errorf("%.100q, %v", got, err)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/scrubber"
 	"github.com/skillmoat/skillmoat/internal/secret"
 	"github.com/skillmoat/skillmoat/internal/server/access"
 	"github.com/skillmoat/skillmoat/internal/server/api"
@@ -210,7 +211,7 @@ func (b *Broker) record(ctx context.Context, c *identity.Caller, a attempt, v ve
 // credential is an upstream with its secret.
 type credential struct {
 	*access.Upstream
-	*secrets.Scrubber
+	*scrubber.Scrubber
 	name, value string
 }
 
@@ -224,7 +225,7 @@ func (b *Broker) credentialOf(ctx context.Context, c *identity.Caller, name stri
 	if last, exists := b.scrubbers.Load(name); exists && last.(credential).value == key.value {
 		key.Scrubber = last.(credential).Scrubber
 	} else {
-		key.Scrubber = secrets.NewScrubber(key.value)
+		key.Scrubber = scrubber.New(scrubber.Blanks(key.value))
 		b.scrubbers.Store(name, key)
 	}
 	return key, nil

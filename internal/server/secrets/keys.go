@@ -1,4 +1,4 @@
-// Package secrets keeps credentials: sealed in the database, or read from Vault, and scrubbed from replies.
+// Package secrets keeps credentials: sealed in the database, or read from Vault.
 package secrets
 
 import (

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/skillmoat/skillmoat/internal/journal"
+	"github.com/skillmoat/skillmoat/internal/scrubber"
 	"github.com/skillmoat/skillmoat/internal/server/access"
 	"github.com/skillmoat/skillmoat/internal/server/api"
 	"github.com/skillmoat/skillmoat/internal/server/audit"
 	"github.com/skillmoat/skillmoat/internal/server/store"
 )
 
-// A shorter secret could not be scrubbed without mangling replies.
-const shortest, longest = 8, 16 << 10
+const shortest, longest = scrubber.Shortest, 16 << 10
 
 // signingSeed is no valid name, so no policy can send it to an upstream.
 const signingSeed = "_fleet-signing-seed"

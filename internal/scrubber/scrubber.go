@@ -1,8 +1,8 @@
-package secrets
+// Package scrubber takes known secrets out of texts and streams. Lengths stay the same.
+package scrubber
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -13,30 +13,47 @@ import (
 	"strings"
 )
 
-// Scrubber blanks a secret out of replies, in the forms in which services echo one. Lengths stay the same.
-type Scrubber struct{ forms [][]byte }
+// Shortest is the least length of a secret that is scrubbed. A shorter one also occurs by chance, in data that must arrive whole.
+const Shortest = 8
 
-// NewScrubber makes a Scrubber. Without a secret, it changes nothing.
-func NewScrubber(secret string) *Scrubber {
+// Swap is a text that must not pass, and one of the same length that may.
+type Swap struct{ Secret, Cover string }
+
+// Blanks covers a secret with Xs, in the forms in which services echo one.
+func Blanks(secret string) (swaps []Swap) {
 	plain := []string{secret}
 	// In a connection string, the password can turn up on its own.
 	if address, err := url.Parse(secret); err == nil {
-		if password, _ := address.User.Password(); len(password) >= shortest {
-			plain = append(plain, password)
+		password, _ := address.User.Password()
+		plain = append(plain, password)
+	}
+	for _, text := range plain {
+		if len(text) < Shortest {
+			continue
+		}
+		for _, form := range formsOf(text) {
+			// A letter keeps base64 readable.
+			swaps = append(swaps, Swap{form, strings.Repeat("X", len(form))})
 		}
 	}
-	var forms []string
-	for _, text := range plain {
-		forms = append(forms, formsOf(text)...)
+	return swaps
+}
+
+// Scrubber makes swaps. Without any, it changes nothing.
+type Scrubber struct{ swaps []swap }
+
+type swap struct{ secret, cover []byte }
+
+// New makes a Scrubber. Of two swaps for one text, the first counts.
+func New(swaps []Swap) *Scrubber {
+	s := &Scrubber{}
+	for _, w := range swaps {
+		if w.Secret != "" && !slices.ContainsFunc(s.swaps, func(known swap) bool { return string(known.secret) == w.Secret }) {
+			s.swaps = append(s.swaps, swap{[]byte(w.Secret), []byte(w.Cover)})
+		}
 	}
 	// The longest go first, as they may contain the others.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	s := &Scrubber{}
-	for _, form := range slices.Compact(forms) {
-		if secret != "" {
-			s.forms = append(s.forms, []byte(form))
-		}
-	}
+	slices.SortStableFunc(s.swaps, func(a, b swap) int { return len(b.secret) - len(a.secret) })
 	return s
 }
 
@@ -52,9 +69,8 @@ func formsOf(text string) []string {
 	// Inside longer base64, a text starts at one of three offsets, and shares its first and last digits with its neighbours.
 	for offset := range 3 {
 		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-			if encoded := encoding.EncodeToString(append(make([]byte, offset), text...)); text != "" {
-				forms = append(forms, encoded[(offset*8+5)/6:(offset+len(text))*8/6])
-			}
+			encoded := encoding.EncodeToString(append(make([]byte, offset), text...))
+			forms = append(forms, encoded[(offset*8+5)/6:(offset+len(text))*8/6])
 		}
 	}
 	return forms
@@ -70,15 +86,14 @@ func inJSON(text string, escapesHTML bool) string {
 
 // Scrub changes content in place, and reports whether it held the secret.
 func (s *Scrubber) Scrub(content []byte) (found bool) {
-	for _, form := range s.forms {
+	for _, w := range s.swaps {
 		for rest := content; ; {
-			at := bytes.Index(rest, form)
+			at := bytes.Index(rest, w.secret)
 			if at < 0 {
 				break
 			}
-			// A letter keeps base64 readable.
-			copy(rest[at:], bytes.Repeat([]byte("X"), len(form)))
-			rest, found = rest[at+len(form):], true
+			copy(rest[at:at+len(w.secret)], w.cover)
+			rest, found = rest[at+len(w.secret):], true
 		}
 	}
 	return found
@@ -93,9 +108,9 @@ func (s *Scrubber) Text(text string) string {
 
 // unfinished measures the end of the content that could be the start of the secret.
 func (s *Scrubber) unfinished(content []byte) (length int) {
-	for _, form := range s.forms {
-		for n := min(len(form)-1, len(content)); n > length; n-- {
-			if content[len(content)-n] == form[0] && bytes.HasPrefix(form, content[len(content)-n:]) {
+	for _, w := range s.swaps {
+		for n := min(len(w.secret)-1, len(content)); n > length; n-- {
+			if content[len(content)-n] == w.secret[0] && bytes.HasPrefix(w.secret, content[len(content)-n:]) {
 				length = n
 			}
 		}
@@ -127,4 +142,32 @@ func (w *scrubbing) Close() error {
 	}
 	_, err := w.out.Write(w.held)
 	return err
+}
+
+// Reader is Writer for a stream that is pulled. If the stream breaks off, what was held back is dropped.
+func (s *Scrubber) Reader(r io.Reader) io.Reader {
+	pulled := &pulling{in: r}
+	pulled.writer = s.Writer(&pulled.ready)
+	return pulled
+}
+
+type pulling struct {
+	in     io.Reader
+	writer io.WriteCloser
+	ready  bytes.Buffer
+	err    error
+}
+
+func (r *pulling) Read(to []byte) (n int, err error) {
+	for len(to) > 0 && r.ready.Len() == 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		n, r.err = r.in.Read(to)
+		_, _ = r.writer.Write(to[:n]) // a buffer takes anything
+		if r.err == io.EOF {
+			_ = r.writer.Close()
+		}
+	}
+	return r.ready.Read(to)
 }

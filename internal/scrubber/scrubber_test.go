@@ -1,11 +1,13 @@
-package secrets
+package scrubber
 
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func TestAStreamIsScrubbedHoweverItIsCut(t *testing.T) {
@@ -19,7 +21,7 @@ func TestAStreamIsScrubbedHoweverItIsCut(t *testing.T) {
 	}
 	for range 500 {
 		secret := text(16 + random.IntN(20))
-		scrubber, forms := NewScrubber(secret), formsOf(secret)
+		scrubber, forms := New(Blanks(secret)), formsOf(secret)
 		packed := base64.StdEncoding.EncodeToString([]byte(text(random.IntN(7)) + secret + text(random.IntN(7))))
 		content := text(random.IntN(30)) + " " + forms[random.IntN(len(forms))] + " " + secret[:9] + " " + packed
 		var out bytes.Buffer
@@ -43,17 +45,44 @@ func TestAStreamIsScrubbedHoweverItIsCut(t *testing.T) {
 }
 
 func TestAConnectionStringsPasswordIsScrubbedAlone(t *testing.T) {
-	if got := NewScrubber("postgres://app:made-up-word@db.example/x").Text("password made-up-word is wrong"); got != "password XXXXXXXXXXXX is wrong" {
+	if got := New(Blanks("postgres://app:made-up-word@db.example/x")).Text("password made-up-word is wrong"); got != "password XXXXXXXXXXXX is wrong" {
 		t.Error(got)
 	}
-	if got := NewScrubber("").Text("as it was"); got != "as it was" {
+	if got := New(Blanks("")).Text("as it was"); got != "as it was" {
 		t.Error(got)
+	}
+}
+
+func TestAPulledStreamIsScrubbedWhereverTheReadsFall(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, secret := range []string{"abcabcabd", strings.Repeat("abc", 1500) + "abd"} {
+		cover := strings.Repeat("1", len(secret))
+		s := New([]Swap{{secret, cover}})
+		for range 20 {
+			var text strings.Builder
+			for range random.IntN(30) {
+				text.WriteString([]string{"abc", "abd", "x", secret}[random.IntN(4)])
+			}
+			want := strings.ReplaceAll(text.String(), secret, cover)
+			for _, reader := range []io.Reader{iotest.DataErrReader(strings.NewReader(text.String())), iotest.HalfReader(strings.NewReader(text.String()))} {
+				if err := iotest.TestReader(s.Reader(reader), []byte(want)); err != nil {
+					t.Fatalf("%.200q: %.200v", &text, err)
+				}
+			}
+		}
+	}
+}
+
+func TestAStreamThatBreaksOffKeepsTheStartOfTheSecret(t *testing.T) {
+	got, err := io.ReadAll(New(Blanks("made-up-word")).Reader(io.MultiReader(strings.NewReader("it is made-up-wor"), iotest.ErrReader(io.ErrUnexpectedEOF))))
+	if string(got) != "it is " || err == nil {
+		t.Errorf("%q, %v", got, err)
 	}
 }
 
 func BenchmarkScrub(b *testing.B) {
 	content := bytes.Repeat([]byte(`{"id":4711,"title":"Make the page load faster","state":"opened"},`), 16<<10)
-	scrubber := NewScrubber("glpat-made-up-0123456789")
+	scrubber := New(Blanks("glpat-made-up-0123456789"))
 	b.SetBytes(int64(len(content)))
 	for b.Loop() {
 		scrubber.Scrub(content)
