@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"html"
 	"io"
 	"net/url"
@@ -165,7 +166,7 @@ func (r *pulling) Read(to []byte) (n int, err error) {
 		}
 		n, r.err = r.in.Read(to)
 		_, _ = r.writer.Write(to[:n]) // a buffer takes anything
-		if r.err == io.EOF {
+		if errors.Is(r.err, io.EOF) {
 			_ = r.writer.Close()
 		}
 	}

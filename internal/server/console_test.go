@@ -156,6 +156,13 @@ func TestOthersTextStaysTextOnEveryPage(t *testing.T) {
 			if !strings.Contains("roles secrets tokens", page.Template) {
 				wantText(t, text, "</textarea></td><script>")
 			}
+			b.photograph("hostile-" + page.Template)
+		}
+		must(t, chromedp.Do(b.tab, chromedp.EmulateViewport(390, 940)))
+		for _, page := range console.Pages {
+			b.load(200, chromedp.Navigate(s.address(w, page)))
+			want(t, page.Template+": fits a phone", b.evaluate(`document.documentElement.scrollWidth <= 390`), "true")
+			b.photograph("narrow-" + page.Template)
 		}
 	})
 }

@@ -30,7 +30,6 @@ func (s *Server) routes() http.Handler {
 		return api.Missing("there is no such operation; see %s/openapi.json", api.Prefix)
 	}))
 	mux.Handle(api.MCPRoute, s.guarded(forTasks(s.broker.Gateway())))
-	mux.Handle(api.HTTPRoute, s.guarded(forTasks(s.broker.Forward)))
 	mux.Handle("POST "+api.ExchangePath, s.answering(s.exchange))
 	mux.Handle("GET "+api.ProvidersPath, s.answering(s.providers))
 	mux.Handle("GET /healthz", s.answering(s.health))
@@ -47,7 +46,16 @@ func (s *Server) routes() http.Handler {
 		}
 		return op.run(ctx, c, values, nil)
 	}).Register(mux)
-	return s.observed(mux)
+	// The mux would answer a path with ".." or "//" by a redirect, before the broker could refuse and record it.
+	forward := s.guarded(forTasks(s.broker.Forward))
+	return s.observed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.URL.EscapedPath(), api.HTTPRoute) {
+			mux.ServeHTTP(w, r)
+			return
+		}
+		r.Pattern = api.HTTPRoute
+		forward.ServeHTTP(w, r)
+	}))
 }
 
 // guarded takes only bearer tokens. Cookies mean nothing here, so no other site can make a browser call it.
@@ -168,7 +176,7 @@ func (s *Server) observed(next http.Handler) http.Handler {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 		next.ServeHTTP(o, r)
 		route := r.Pattern
-		if o.status == http.StatusTemporaryRedirect || o.status == http.StatusMovedPermanently {
+		if route != api.HTTPRoute && (o.status == http.StatusTemporaryRedirect || o.status == http.StatusMovedPermanently) {
 			// For its own redirects, the mux may name the path that the caller chose.
 			route = "redirect"
 		}

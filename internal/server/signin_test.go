@@ -104,6 +104,16 @@ func TestPeopleSignInWithARealProvider(t *testing.T) {
 		started := fetch(t, nil, "GET", w.authority.URL+api.StartPath+"?provider=company", "")
 		planted, _ := signInAs(t, "analyst", started.header.Get("Location"))
 		wantText(t, planted, "not started in this browser")
+		started = fetch(t, nil, "GET", w.authority.URL+api.StartPath+"?provider=company", "")
+		_, callback := signInAs(t, "analyst", started.header.Get("Location"))
+		answer, cookie := callback.Query(), strings.Split(started.header.Get("Set-Cookie"), ";")[0]
+		for _, c := range []struct {
+			issuer string
+			status int
+		}{{"https://other.example", http.StatusUnauthorized}, {issuer, http.StatusSeeOther}} {
+			answer.Set("iss", c.issuer)
+			want(t, "an answer from "+c.issuer, fetch(t, nil, "GET", w.authority.URL+identity.CallbackPath+"?"+answer.Encode(), "", "Cookie", cookie).status, c.status)
+		}
 
 		w.setAccess(strings.Replace(fmt.Sprintf(signInAccess, issuer), "*@security", "nobody@security", 1))
 		want(t, "after losing the role", statusOf(t, analyst, "GET /machines", api.Query{}), http.StatusForbidden)

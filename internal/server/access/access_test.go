@@ -60,7 +60,7 @@ tasks:
     allow:
       - {upstream: u, tools: [read], arguments: {where.path: [/srv/*, 7]}}
       - {upstream: u, tools: [push, drop]}
-      - {upstream: u, tools: [push], arguments: {branch: [main]}, ask: true}
+      - {upstream: u, tools: [push], arguments: {branch: [main, 7]}, ask: true}
 `)
 	if err != nil {
 		t.Fatal(err)
@@ -84,7 +84,11 @@ tasks:
 		`push {"branch": " Main"}`:                           "ask",
 		`push {"branch": ["topic", "main"]}`:                 "ask",
 		`push {"branch": "topic", "Branch": "main"}`:         "ask",
-		`push {}`: "ask",
+		`push {"branch": 7.0}`:                               "ask",
+		`push {"branch": 0.7e1}`:                             "ask",
+		`push {"branch": "07"}`:                              "ask",
+		`push {"branch": 70}`:                                "allow",
+		`push {}`:                                            "ask",
 	} {
 		c, got := Call{Upstream: "u"}, "allow"
 		tool, arguments, _ := strings.Cut(call, " ")
@@ -116,6 +120,19 @@ func TestPaths(t *testing.T) {
 	} {
 		if segments, err := (&Upstream{EncodedSlashes: true}).SplitPath(pair[1]); err != nil || matchesPath(pair[0], segments) != wanted {
 			t.Errorf("%q: want %t (%v)", pair, wanted, err)
+		}
+	}
+}
+
+func TestAnotherSpellingOfARiskyRequestStillAsks(t *testing.T) {
+	rule := Rule{Methods: []string{"GET"}, Paths: []string{"/p/*/export", "/p/web%2F*/keys"}}
+	for request, wanted := range map[string]bool{
+		"GET /p/a%2Fb/export": true, "HEAD /p/a/export": true, "GET /p/a%2Fexport": true, "GET /p/a/export%2F": true, "GET /p/web/shop/keys": true,
+		"POST /p/a/export": false, "GET /p/a/exports": false,
+	} {
+		method, escaped, _ := strings.Cut(request, " ")
+		if path, err := (&Upstream{EncodedSlashes: true}).SplitPath(escaped); err != nil || rule.resembles(Call{Method: method, Path: path}) != wanted {
+			t.Errorf("%s: want %t (%v)", request, wanted, err)
 		}
 	}
 }

@@ -109,7 +109,7 @@ func (c *checker) address(text string, allowsPlain bool) *url.URL {
 
 func (c *checker) provider(name string, p Provider) {
 	c.name(name)
-	c.require(name != "machine" && name != "service", "this name is reserved")
+	c.require(name != "machine" && name != "service" && name != "enrolment", "this name is reserved")
 	c.address(p.Issuer, false)
 	c.secret(p.ClientSecret)
 	c.require((p.ClientID == "") != (p.Audience == ""), "needs either client_id, for people, or audience, for workloads")

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -112,10 +114,14 @@ func (r Rule) resembles(c Call) bool {
 		}
 		return matchesAny(r.Tools, c.Tool)
 	}
-	path := strings.Split(strings.ToLower(strings.Join(c.Path, "\x00")), "\x00")
-	return matchesAny(r.Methods, c.Method) && slices.ContainsFunc(r.Paths, func(pattern string) bool {
+	whole := strings.ToLower(strings.Join(c.Path, "\x00"))
+	// Some servers decode a slash before they route, and most answer HEAD by running GET.
+	path, decoded := strings.FieldsFunc(whole, func(r rune) bool { return r == 0 }), strings.FieldsFunc(whole, func(r rune) bool { return r == 0 || r == '/' })
+	return (matchesAny(r.Methods, c.Method) || c.Method == http.MethodHead && matchesAny(r.Methods, http.MethodGet)) && slices.ContainsFunc(r.Paths, func(pattern string) bool {
 		pattern = strings.ToLower(strings.TrimSuffix(pattern, "/"))
-		return matchesPath(pattern, path) || matchesPath(pattern+".*", path)
+		return slices.ContainsFunc([]string{pattern, pattern + ".*"}, func(pattern string) bool {
+			return matchesPath(pattern, path) || matchesPath(strings.ReplaceAll(pattern, "%2f", "/"), decoded)
+		})
 	})
 }
 
@@ -156,9 +162,19 @@ func resemblesValue(patterns []string, value any) bool {
 		return len(value) == 0 || slices.ContainsFunc(value, func(item any) bool { return resemblesValue(patterns, item) })
 	case string, json.Number, bool:
 		text := strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))
-		return climbs(text) || slices.ContainsFunc(patterns, func(pattern string) bool { return policy.Matches(strings.ToLower(pattern), text) })
+		return climbs(text) || slices.ContainsFunc(patterns, func(pattern string) bool {
+			return policy.Matches(strings.ToLower(pattern), text) || policy.Matches(asNumber(pattern), asNumber(text))
+		})
 	}
 	return true
+}
+
+// asNumber gives 7.0, 07 and 7e0 one spelling, and leaves other texts as they are.
+func asNumber(text string) string {
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return text
 }
 
 // climbs reports whether a text has a ".." segment, even for a reader who decodes it and overlooks bad escapes.

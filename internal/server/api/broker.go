@@ -65,8 +65,9 @@ type Link struct {
 
 // NewTask asks for a task token.
 type NewTask struct {
-	Task  string `json:"task"`
-	Skill string `json:"skill,omitempty" jsonschema:"the digest of the skill that does the task"`
+	Task   string `json:"task"`
+	Skill  string `json:"skill,omitempty" jsonschema:"the digest of the skill that does the task"`
+	Renews string `json:"renews,omitempty" jsonschema:"the id of the token that this one follows; if that was revoked, none is issued"`
 }
 
 // Task is a task token, with the hosts that it can reach through the HTTP route.

@@ -118,7 +118,13 @@ func (b *Broker) StartTask(ctx context.Context, c *identity.Caller, request api.
 			return task, err
 		}
 	}
+	if err := b.take(ctx, "starting tasks for "+c.Person, startsPerMinute); err != nil {
+		return task, err
+	}
 	rights, err := b.rightsOf(ctx, c, request.Task, request.Skill)
+	if err == nil && request.Renews != "" {
+		err = b.Authority.CheckRenewal(ctx, request.Renews)
+	}
 	if refusal, isRefusal := errors.AsType[*api.Error](err); isRefusal {
 		r := c.Did("issue-token")
 		r.Task, r.Input, r.Decision, r.Reason = api.Clip(request.Task, 50), request.Skill, "deny", refusal.Message
@@ -188,11 +194,10 @@ func (b *Broker) rule(ctx context.Context, c *identity.Caller, a attempt) verdic
 }
 
 func (b *Broker) record(ctx context.Context, c *identity.Caller, a attempt, v verdict, decision string) error {
-	const mostRead = 4 << 10
 	r := c.Did("broker")
-	r.Role, r.Tool, r.Input, r.Decision, r.Reason = v.Role, a.target, secret.Redact(api.Clip(a.input, mostRead)), decision, v.note
+	r.Role, r.Tool, r.Input, r.Decision, r.Reason = v.Role, redacted(a.target), redacted(a.input), decision, v.note
 	if v.err != nil {
-		r.Reason = v.err.Error()
+		r.Reason = redacted(v.err.Error())
 	} else if decision == "allow" {
 		r.Secret = c.Policy.Upstreams[a.Upstream].Secret
 	}
@@ -206,6 +211,12 @@ func (b *Broker) record(ctx context.Context, c *identity.Caller, a attempt, v ve
 	}
 	b.Count(decision)
 	return nil
+}
+
+// redacted keeps a caller's credentials, the server's own tokens among them, from those who read records.
+func redacted(text string) string {
+	const mostRead = 4 << 10
+	return secret.Redact(identity.WithoutTokens(api.Clip(text, mostRead)))
 }
 
 // credential is an upstream with its secret.

@@ -45,8 +45,11 @@ func (b *Broker) Gateway() func(http.ResponseWriter, *http.Request, *identity.Ca
 		})
 	// Every request has shown a token, which a page that rebinds a name does not have. A proxy on loopback sends the public name.
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true})
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: mostBody})
 	return func(w http.ResponseWriter, r *http.Request, c *identity.Caller) error {
+		if from := r.Header.Get("Origin"); from != "" && !strings.EqualFold(from, b.Authority.URL) {
+			return api.Forbidden("the gateway takes no requests from pages of %.100q", from)
+		}
 		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), originKey{}, origin{c, r.Context()})))
 		return nil
 	}

@@ -3,17 +3,13 @@ package broker
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"mime"
-	"mime/multipart"
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -35,9 +31,6 @@ var requestHeaders = []string{"Accept", "Accept-Language", "Content-Type", "Cont
 // These never reach the caller: a session's cookie is as good as the secret.
 var withheldHeaders = []string{"Set-Cookie", "Set-Cookie2", "Authentication-Info", "Connection", "Keep-Alive", "Proxy-Authenticate", "Trailer",
 	"Transfer-Encoding", "Upgrade", "Alt-Svc", "Strict-Transport-Security", "Content-Security-Policy", api.RefusalHeader}
-
-// With one of these, a request would act under another's credential, as another user or with another method.
-var foreignParameters = []string{"_method", "access_token", "api_key", "apikey", "job_token", "private_token", "sudo"}
 
 // NewTransport makes the way out to upstreams, providers and Vault.
 func NewTransport() *http.Transport {
@@ -107,8 +100,8 @@ func (b *Broker) readRequest(r *http.Request, c *identity.Caller, host, path str
 			continue
 		}
 		segments, err := u.SplitPath(path)
-		if a.Upstream, a.Path, a.flaw = name, segments, nil; cmp.Or(err, foreignParameter(r, body)) != nil {
-			a.flaw = api.Invalid("the request is refused: %v", cmp.Or(err, foreignParameter(r, body)))
+		if a.Upstream, a.Path, a.flaw, err = name, segments, nil, cmp.Or(err, checkParameters(r, body)); err != nil {
+			a.flaw = api.Invalid("the request is refused: %v", err)
 		}
 		if v := b.rule(r.Context(), c, a); v.err == nil {
 			if v.Ask {
@@ -129,43 +122,6 @@ func describe(query string, body []byte) string {
 		return "?" + query
 	}
 	return "?" + query + "\n" + text
-}
-
-func foreignParameter(r *http.Request, body []byte) error {
-	if r.Method == http.MethodTrace || r.Method == http.MethodConnect {
-		return errors.New("TRACE and CONNECT are never forwarded")
-	}
-	names := parameterNames(r.URL.RawQuery)
-	switch kind, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
-	case kind == "application/x-www-form-urlencoded" || kind == "":
-		names = append(names, parameterNames(string(body))...)
-	case strings.HasPrefix(kind, "multipart/"):
-		parts := multipart.NewReader(bytes.NewReader(body), options["boundary"])
-		for part, err := parts.NextRawPart(); err == nil; part, err = parts.NextRawPart() {
-			names = append(names, part.FormName())
-		}
-	case strings.HasSuffix(kind, "json"):
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(body, &fields) // anything but an object has no parameters
-		names = slices.AppendSeq(names, maps.Keys(fields))
-	}
-	for _, name := range names {
-		if name = strings.ToLower(strings.Trim(name, " []")); slices.Contains(foreignParameters, name) {
-			return fmt.Errorf("the parameter %s would change its credential, user or method", name)
-		}
-	}
-	return nil
-}
-
-// parameterNames also splits at semicolons, as some servers do.
-func parameterNames(encoded string) (names []string) {
-	for pair := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return r == '&' || r == ';' }) {
-		name, _, _ := strings.Cut(pair, "=")
-		if name, err := url.QueryUnescape(name); err == nil {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}

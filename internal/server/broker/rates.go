@@ -19,7 +19,7 @@ type allowance struct {
 	isSpent             bool
 }
 
-const sharesPerLimit, listingsPerMinute = 50, 600
+const sharesPerLimit, listingsPerMinute, startsPerMinute = 50, 600, 600
 
 // spend counts a call against the person's limit for the task, and against the upstream's.
 func (b *Broker) spend(ctx context.Context, c *identity.Caller, upstream string) error {

@@ -40,6 +40,7 @@ func (c *Client) StartTask(ctx context.Context, name, digest string) (*Task, err
 func (t *Task) renew(ctx context.Context) (hosts []string, err error) {
 	issued, err := Call[api.Task](ctx, t.client, "POST /tasks", t.request)
 	if err == nil {
+		t.request.Renews = issued.ID
 		// Only the lifetime is taken from the server, as its clock may differ. Round drops the monotonic clock, which stops while a laptop sleeps.
 		t.token, t.renewAt = issued.Value, time.Now().Round(0).Add(issued.Expires.Sub(issued.Created)*3/4)
 	}

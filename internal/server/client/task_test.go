@@ -18,14 +18,16 @@ type issuer struct {
 	issued    int
 	isRevoked bool
 	used      []string
+	asked     api.NewTask
 }
 
 func (s *issuer) RoundTrip(r *http.Request) (*http.Response, error) {
 	w := httptest.NewRecorder()
 	if strings.HasSuffix(r.URL.Path, "/tasks") {
 		s.issued++
+		_ = json.NewDecoder(r.Body).Decode(&s.asked)
 		now := time.Now().Add(24 * time.Hour)
-		_ = json.NewEncoder(w).Encode(api.Issued{Value: fmt.Sprint(s.issued), Token: api.Token{Created: now, Expires: now.Add(20 * time.Minute)}})
+		_ = json.NewEncoder(w).Encode(api.Issued{Value: fmt.Sprint(s.issued), Token: api.Token{ID: fmt.Sprint("id", s.issued), Created: now, Expires: now.Add(20 * time.Minute)}})
 	} else if s.used = append(s.used, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")); s.isRevoked {
 		w.Header().Set(api.RefusalHeader, "1")
 		w.WriteHeader(http.StatusUnauthorized)
@@ -48,8 +50,8 @@ func TestATokenIsRenewedInTimeButNotAfterARevocation(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := strings.Join(server.used, " "); got != "1 2 2 2" {
-			t.Errorf("the tokens used: %s", got)
+		if got := strings.Join(server.used, " "); got != "1 2 2 2" || server.asked.Renews != "id1" {
+			t.Errorf("the tokens used: %s, the last as %+v", got, server.asked)
 		}
 	})
 }

@@ -104,7 +104,7 @@ func (a *Authority) Finish(ctx context.Context, sealed string, answer url.Values
 	} else if answer.Has("error") {
 		return attempt, issued, api.Forbidden("the provider refused: %.100s %.300s", answer.Get("error"), answer.Get("error_description"))
 	}
-	g, err := a.identify(oidc.ClientContext(ctx, a.Client), attempt, answer.Get("code"))
+	g, err := a.identify(oidc.ClientContext(ctx, a.Client), attempt, answer)
 	if err != nil {
 		return attempt, issued, err
 	}
@@ -115,7 +115,7 @@ func (a *Authority) Finish(ctx context.Context, sealed string, answer url.Values
 	return attempt, issued, err
 }
 
-func (a *Authority) identify(ctx context.Context, attempt Attempt, code string) (g Grant, err error) {
+func (a *Authority) identify(ctx context.Context, attempt Attempt, answer url.Values) (g Grant, err error) {
 	now, err := a.nobody(ctx)
 	if err != nil {
 		return g, err
@@ -124,7 +124,15 @@ func (a *Authority) identify(ctx context.Context, attempt Attempt, code string) 
 	if err != nil {
 		return g, err
 	}
-	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(attempt.Verifier))
+	// All providers share one callback, so a code must not be handed to another than the one that made it (RFC 9207).
+	var metadata struct {
+		NamesIssuer bool `json:"authorization_response_iss_parameter_supported"`
+	}
+	_ = provider.Claims(&metadata) // it was parsed once already
+	if (metadata.NamesIssuer || answer.Has("iss")) && answer.Get("iss") != now.Policy.Providers[attempt.Provider].Issuer {
+		return g, api.Fail(http.StatusUnauthorized, "the answer does not come from the provider %s, where this sign-in was started", attempt.Provider)
+	}
+	tokens, err := config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(attempt.Verifier))
 	if refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err); isRefusal {
 		return g, api.Fail(http.StatusUnauthorized, "the provider did not accept the sign-in: %.100s", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
 	} else if err != nil {
@@ -177,6 +185,8 @@ func grantOf(p *access.Policy, provider string, token *oidc.IDToken, claims map[
 	g := Grant{Provider: provider, Claims: map[string][]string{}, Uses: 1}
 	if err := token.Claims(&claims); err != nil {
 		return g, err
+	} else if token.Subject == "" {
+		return g, api.Fail(http.StatusUnauthorized, "the ID token names no subject")
 	}
 	// Anyone can type another's address into a profile, and some providers leave the claim out when it is false.
 	if fmt.Sprint(claims["email_verified"]) != "true" && !p.Providers[provider].TrustEmail {

@@ -42,9 +42,10 @@ const (
 	personLife   = 12 * time.Hour
 	workloadLife = time.Hour
 	// machineLife starts again at each sync.
-	machineLife = 30 * 24 * time.Hour
-	codeLife    = 5 * time.Minute
-	tokenPrefix = "smt_"
+	machineLife  = 30 * 24 * time.Hour
+	codeLife     = 5 * time.Minute
+	tokenPrefix  = "smt_"
+	tokenLetters = 26
 )
 
 // Authority issues and checks tokens.
@@ -248,7 +249,27 @@ func (c *Caller) Renew(ctx context.Context, conn store.Conn) error {
 	return conn.Exec(ctx, `UPDATE tokens SET expires = $1 WHERE id = $2`, time.Now().Add(machineLife), c.ID)
 }
 
-// Sweep deletes the tokens that have expired.
+// CheckRenewal refuses to follow a revoked token. Its holder may have been idle since, and so not have noticed.
+func (a *Authority) CheckRenewal(ctx context.Context, id string) error {
+	revoked, err := store.One[int64](ctx, a.Log.DB.Read, `SELECT COUNT(*) FROM tokens WHERE id = $1 AND revoked`, id)
+	if err == nil && revoked > 0 {
+		return api.Forbidden("the task's token was revoked, so it is not renewed")
+	}
+	return err
+}
+
+// Sweep deletes the tokens that have expired. It keeps revoked ones for a month, for CheckRenewal.
 func (a *Authority) Sweep(ctx context.Context) error {
-	return a.Log.DB.Write.Exec(ctx, `DELETE FROM tokens WHERE expires < $1`, time.Now().Add(-time.Hour))
+	return a.Log.DB.Write.Exec(ctx, `DELETE FROM tokens WHERE expires < $1 AND (NOT revoked OR expires < $2)`, time.Now().Add(-time.Hour), time.Now().Add(-machineLife))
+}
+
+// WithoutTokens blanks the server's own tokens out of a text.
+func WithoutTokens(text string) string {
+	parts := strings.Split(text, tokenPrefix)
+	for i := 1; i < len(parts); i++ {
+		if rest := strings.TrimLeft(parts[i], "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"); len(parts[i])-len(rest) >= tokenLetters {
+			parts[i] = "…" + rest
+		}
+	}
+	return strings.Join(parts, tokenPrefix)
 }
