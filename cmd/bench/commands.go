@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+func gzipOf(folder string) baseline {
+	return baseline{"tar | gzip -6", script(`tar -C "` + folder + `" -cf - . | gzip -6`)}
+}
+
+// hashOf is the least that a command can do if it has to notice any changed byte.
+func hashOf(folders string) baseline {
+	return baseline{"find | sha256sum", script(`find ` + folders + ` -type f -exec sha256sum {} +`)}
+}
+
+func copyOf(folder string) baseline {
+	return baseline{"cp -r && sync", script(`cp -r "` + folder + `" "$SCRATCH" && sync -f "$SCRATCH"`).after("")}
+}
+
+func python() baseline {
+	return baseline{`python3 -c "import json,re"`, func(w *world) time.Duration { return w.finish(w.process("python3", "-c", "import json,re")) }}
+}
+
+func bwrap() baseline {
+	return baseline{"bwrap true", program("bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true")}
+}
+
+func hookCall(tool, input string) step {
+	return piped(fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"bench","cwd":"$PROJECT","tool_name":%q,"tool_input":%s}`, tool, input), "guard --home $HOME")
+}
+
+func commandRows() []row {
+	const (
+		newCatalog  = `skillmoat init -C "$SCRATCH"`
+		sameCatalog = `cp -r "$CATALOG/." "$SCRATCH"`
+		restore     = `skillmoat restore --yes subject 2>/dev/null || test -d "$HOME/.claude/skills/subject"`
+		quarantine  = `test ! -d "$HOME/.claude/skills/subject" || skillmoat quarantine --yes subject`
+	)
+	catalog := hashOf(`"$CATALOG"`)
+	// What searches the machine also has to look in every folder of the project.
+	machine := baseline{"find | sha256sum", script(`find . -name SKILL.md; find "$HOME/.claude" -type f -exec sha256sum {} +`)}
+	everything := baseline{"find | sha256sum", script(`find . -name SKILL.md; find "$HOME/.claude" "$JOURNAL" -type f -exec sha256sum {} +`)}
+	journal := baseline{"jq -c .", script(`jq -c . "$JOURNAL"/*.jsonl`)}
+	return []row{
+		{name: "scan, cold", step: command("scan --no-cache $SKILLS"), baseline: gzipOf("$SKILLS")},
+		{name: "scan, cached", step: command("scan $SKILLS"), baseline: hashOf(`"$SKILLS"`)},
+		{name: "scan, long files", step: command("scan --no-cache $BIG"), baseline: gzipOf("$BIG")},
+		{name: "detonate", step: command("detonate $BIG"), baseline: baseline{"bwrap python3",
+			program("bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev python3 $BIG/scripts/report.py")}},
+		{name: "diff", step: command("diff $BIG $TOP/newer"), baseline: baseline{"tar | gzip -6", script(`tar -C "$TOP" -cf - big newer | gzip -6`)}},
+		{name: "explain", step: command("explain"), baseline: python()},
+
+		{name: "init", step: command("init -C $SCRATCH").after(""), baseline: python()},
+		{name: "add, all", step: command("add --all -C $SCRATCH $SKILLS").after(newCatalog), baseline: gzipOf("$SKILLS")},
+		{name: "add, one more", step: command("add -C $SCRATCH --name other $TOP/subject").after(sameCatalog), baseline: python()},
+		{name: "import", step: command("import -C $SCRATCH $TOP/skills-lock.json").after(newCatalog), baseline: gzipOf("$SKILLS")},
+		{name: "approve", step: command("approve -C $SCRATCH subject --yes --reason Again. --key $TOP/key").after(sameCatalog), baseline: python()},
+		{name: "update", step: command("update -C $CATALOG"), baseline: hashOf(`"$CATALOG" "$SKILLS"`)},
+		{name: "list", step: command("list -C $CATALOG"), baseline: catalog},
+		{name: "verify", step: command("verify -C $CATALOG"), baseline: catalog},
+		{name: "verify, with --scan", step: command("verify --scan -C $CATALOG"), baseline: gzipOf("$CATALOG")},
+		{name: "install", step: command("HOME=$SCRATCH install -C $CATALOG").after(""), baseline: gzipOf("$CATALOG")},
+		{name: "remove", step: command("remove -C $SCRATCH subject").after(sameCatalog), baseline: python()},
+		{name: "revoke", step: command("revoke -C $SCRATCH subject --reason Old.").after(sameCatalog), baseline: python()},
+		{name: "export marketplace", step: command("export marketplace -C $CATALOG $SCRATCH/out").after(""), baseline: copyOf("$CATALOG")},
+		{name: "export sbom", step: command("export sbom -C $CATALOG"), baseline: catalog},
+		{name: "statement", step: command("statement -C $CATALOG subject reviewer@example.com"), baseline: python()},
+
+		{name: "harden", step: command("harden --yes").after("skillmoat harden --undo --yes"), baseline: python()},
+		{name: "doctor", step: command("doctor"), baseline: python()},
+		{name: "guard, a command", step: hookCall("Bash", `{"command":"git status && npm test"}`), baseline: python()},
+		{name: "guard, a read", step: hookCall("Read", `{"file_path":"$PROJECT/src/part0/file0.py"}`), baseline: python()},
+		{name: "guard, a skill", step: hookCall("Skill", `{"skill":"subject"}`), baseline: python()},
+		{name: "run", step: command("run -- true"), baseline: bwrap()},
+		{name: "log", step: command("log"), baseline: journal},
+		{name: "log, denials", step: command("log --decision deny"), baseline: baseline{"grep", script(`grep '"decision":"deny"' "$JOURNAL"/*.jsonl | cat`)}},
+		{name: "log, with --verify", step: command("log --verify"), baseline: hashOf(`"$JOURNAL"`)},
+
+		{name: "inventory", step: command("inventory"), baseline: machine},
+		{name: "audit", step: command("audit"), baseline: machine},
+		{name: "canary", step: command("canary --out $SCRATCH").after(""), baseline: python()},
+		{name: "hunt, for a text", step: command("hunt --string drop.example"), baseline: machine},
+		{name: "hunt, for a package", step: command("hunt --like $TOP/subject", exitBlock), baseline: machine},
+		{name: "baseline", step: command("baseline"), baseline: machine},
+		{name: "drift", step: command("drift"), baseline: machine},
+		{name: "incident", step: command("incident skill-1", exitBlock), baseline: everything},
+		{name: "quarantine", step: command("quarantine --yes subject").after(restore), baseline: machine},
+		{name: "restore", step: command("restore --yes subject").after(quarantine), baseline: python()},
+	}
+}

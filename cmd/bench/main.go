@@ -1,0 +1,116 @@
+// Command bench times every command and server route on a small and a large input, each in turns with a baseline.
+// It prints a Markdown table, with the worst gap first.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+type options struct {
+	program, skills, only string
+	runs                  int
+	isCPU, isKept         bool
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.program, "program", "", "time this `binary`, and not one built from the checkout")
+	flag.StringVar(&o.skills, "skills", "", "draw the packages from this `folder`; they are read, never run")
+	flag.StringVar(&o.only, "only", "", "only the rows whose names match this regular `expression`")
+	flag.IntVar(&o.runs, "runs", 3, "timed runs of each row, after one untimed; a quick row gets more")
+	flag.BoolVar(&o.isCPU, "cpu", false, "give the CPU time of commands, for a busy machine; routes stay in wall time")
+	flag.BoolVar(&o.isKept, "keep", false, "keep the inputs, for profiling")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := run(o); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func allRows() []row { return slices.Concat(commandRows(), routeRows(), clientRows()) }
+
+func run(o options) (err error) {
+	only, err := regexp.Compile(o.only)
+	if err != nil {
+		return err
+	}
+	rows := slices.DeleteFunc(allRows(), func(r row) bool { return !only.MatchString(r.name) })
+	if len(rows) == 0 || o.runs < 1 || flag.NArg() > 0 {
+		return errors.New("expected no argument, at least one run, and an -only that matches a row")
+	}
+	top, err := os.MkdirTemp("", "skillmoat-bench-")
+	if err != nil {
+		return err
+	}
+	if o.isKept {
+		log.Print("The inputs are in ", top)
+	} else {
+		defer os.RemoveAll(top)
+	}
+	if o.program, err = programOf(o.program, top); err != nil {
+		return err
+	}
+	var worlds [2]*world
+	for i, scale := range []int{1, growth} {
+		worlds[i] = &world{options: o, top: filepath.Join(top, fmt.Sprint("x", scale)), scale: scale}
+		defer worlds[i].stop()
+		if err := attempt(worlds[i].generate); err != nil {
+			return err
+		}
+	}
+	var results []result
+	var failures []error
+	for _, r := range rows {
+		if err := attempt(func() { results = append(results, measure(r, worlds)) }); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
+		}
+	}
+	fmt.Print(table(results), "\n", sizes(), "\n")
+	return errors.Join(failures...)
+}
+
+func programOf(given, top string) (string, error) {
+	if given != "" {
+		return filepath.Abs(given)
+	}
+	program := filepath.Join(top, "skillmoat")
+	build := exec.Command("go", "build", "-o", program, "github.com/skillmoat/skillmoat/cmd/skillmoat")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return program, build.Run()
+}
+
+// failure ends one row, so that the tables of steps need no error handling of their own.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func attempt(work func()) (err error) {
+	defer func() {
+		switch problem := recover().(type) {
+		case nil:
+		case failure:
+			err = problem.error
+		default:
+			panic(problem)
+		}
+	}()
+	work()
+	return nil
+}
