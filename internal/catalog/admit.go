@@ -13,7 +13,6 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/bundle"
-	"github.com/skillmoat/skillmoat/internal/compare"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/scan"
 	"github.com/skillmoat/skillmoat/internal/source"
@@ -43,19 +42,50 @@ func (c *Catalog) Add(ctx context.Context, requests ...Request) ([]*Candidate, e
 	for _, request := range requests {
 		more, err := c.stageSource(ctx, request)
 		if candidates = append(candidates, more...); err != nil {
-			return candidates, err
+			return nil, err
 		}
 	}
-	var names []string
+	if err := inParallel(len(candidates), func(i int) error { return c.judge(ctx, candidates[i]) }); err != nil {
+		return nil, err
+	}
 	for _, candidate := range candidates {
 		if err := c.admissible(candidate); err != nil {
 			return candidates, err
 		}
 	}
+	return candidates, c.admit(candidates)
+}
+
+// AddEach admits what it can in one change, and says for each request what stood in its way, if anything.
+func (c *Catalog) AddEach(ctx context.Context, requests []Request) (problems []error, err error) {
+	defer os.RemoveAll(c.work(stagingFolder))
+	staged, problems := make([][]*Candidate, len(requests)), make([]error, len(requests))
+	for i, request := range requests {
+		staged[i], problems[i] = c.stageSource(ctx, request)
+	}
+	err = inParallel(len(requests), func(i int) error {
+		for _, candidate := range staged[i] {
+			if problems[i] == nil {
+				problems[i] = cmp.Or(c.judge(ctx, candidate), c.admissible(candidate))
+			}
+		}
+		if problems[i] != nil {
+			staged[i] = nil
+		}
+		return ctx.Err()
+	})
+	if admitted := slices.Concat(staged...); err == nil && admitted != nil {
+		err = c.admit(admitted)
+	}
+	return problems, err
+}
+
+func (c *Catalog) admit(candidates []*Candidate) error {
+	var names []string
 	for _, candidate := range candidates {
 		c.Lock.Packages[candidate.Name], names = candidate.entry, append(names, candidate.Name)
 	}
-	return candidates, c.commit(names...)
+	return c.commit(names...)
 }
 
 func (c *Catalog) admissible(candidate *Candidate) error {
@@ -131,7 +161,7 @@ func (c *Catalog) stageSource(ctx context.Context, request Request) ([]*Candidat
 		case vendored == nil:
 			return candidates, fmt.Errorf("%s exists and is not in the lock: move it out of the catalog, then add it", c.folderOf(name))
 		}
-		candidate, err := c.stage(ctx, tree, p, origin, name)
+		candidate, err := c.stage(tree, p, origin, name)
 		if err != nil {
 			return candidates, err
 		}
@@ -173,8 +203,8 @@ func choose(tree *source.Tree, request Request) ([]*bundle.Package, error) {
 	return chosen, nil
 }
 
-// stage copies first and scans the copy, so that what is kept is exactly what was judged.
-func (c *Catalog) stage(ctx context.Context, tree *source.Tree, p *bundle.Package, origin Origin, name string) (*Candidate, error) {
+// stage copies a package to the staging folder, and hashes the copy.
+func (c *Catalog) stage(tree *source.Tree, p *bundle.Package, origin Origin, name string) (*Candidate, error) {
 	folder := c.work(stagingFolder, SkillsFolder, name)
 	rename := func(file string) string { return strings.TrimPrefix(file, p.Path+"/") }
 	if !p.IsFolder {
@@ -190,13 +220,15 @@ func (c *Catalog) stage(ctx context.Context, tree *source.Tree, p *bundle.Packag
 	if origin.Path = p.Path; tree.Origin == nil {
 		origin.Path = strings.TrimPrefix(strings.TrimPrefix(p.Path, tree.Scope+"/"), tree.Scope)
 	}
-	entry := &Entry{Kind: p.Kind, Origin: origin, Files: records, Digest: records.Digest()}
-	scanned, err := c.scanAt(ctx, folder, name, entry)
-	if err != nil {
-		return nil, err
+	return &Candidate{Name: name, entry: &Entry{Kind: p.Kind, Origin: origin, Files: records, Digest: records.Digest()}}, nil
+}
+
+// judge scans the staged copy, so that what is kept is exactly what was judged.
+func (c *Catalog) judge(ctx context.Context, candidate *Candidate) (err error) {
+	if candidate.Package, err = c.scanAt(ctx, c.work(stagingFolder, SkillsFolder, candidate.Name), candidate.Name, candidate.entry); err == nil {
+		candidate.entry.Verdict, candidate.entry.Capabilities = candidate.Package.Verdict, candidate.Package.Capabilities
 	}
-	entry.Verdict, entry.Capabilities = scanned.Verdict, scanned.Capabilities
-	return &Candidate{name, scanned, entry}, nil
+	return err
 }
 
 // Scan scans a package of the catalog as it is now.
@@ -243,71 +275,4 @@ func (c *Catalog) addDryRun(ctx context.Context, p *scan.Package, argument strin
 		p.Verdict, p.Findings = max(p.Verdict, seen.Verdict), seen.Findings
 	}
 	return err
-}
-
-// Update fetches a package again, at another ref if one is given. It returns nil if nothing has changed.
-func (c *Catalog) Update(ctx context.Context, name, ref string) (*compare.Diff, error) {
-	defer os.RemoveAll(c.work(stagingFolder))
-	old, err := c.Entry(name)
-	if err != nil {
-		return nil, err
-	}
-	if problems := c.fileProblems(name, old); problems != nil {
-		return nil, Refuse("%s was not updated, since that would lose a local change: %s is %s", name, problems[0].File, problems[0].Problem)
-	}
-	candidate, err := c.fetchAgain(ctx, name, old, ref)
-	if err != nil {
-		return nil, err
-	}
-	fresh := candidate.entry
-	if old.Origin.IsTag && ref == "" && fresh.Origin.Commit != old.Origin.Commit {
-		return nil, Refuse("%s was not updated: the tag %s has moved from %.12s to %.12s. If you know why, run again with --ref %[2]s",
-			name, old.Origin.Ref, old.Origin.Commit, fresh.Origin.Commit)
-	}
-	if fresh.Digest == old.Digest && fresh.Kind == old.Kind {
-		if ref == "" {
-			return nil, nil
-		}
-		old.Origin = fresh.Origin
-		return nil, c.commit()
-	}
-	before, err := c.Scan(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	diff := compare.Packages(before, candidate.Package)
-	if err := c.admissible(candidate); err != nil {
-		return diff, err
-	}
-	fresh.Replaces, c.Lock.Packages[name] = old.Digest, fresh
-	return diff, c.commit(name)
-}
-
-func (c *Catalog) fetchAgain(ctx context.Context, name string, old *Entry, ref string) (*Candidate, error) {
-	argument := old.Origin.Source + "#" + cmp.Or(ref, old.Origin.Ref) + ":" + old.Origin.Path
-	if old.Origin.Commit == "" {
-		if argument = old.Origin.Source; ref != "" {
-			return nil, fmt.Errorf("%s does not come from git, so it has no refs", name)
-		} else if !filepath.IsAbs(argument) {
-			argument = filepath.Join(c.Folder, argument)
-		}
-	}
-	tree, origin, err := c.open(ctx, argument)
-	if err != nil {
-		return nil, err
-	}
-	defer tree.Close()
-	place := tree.Scope
-	if old.Origin.Commit == "" {
-		place = path.Join(tree.Scope, old.Origin.Path)
-	}
-	for _, p := range bundle.Find(tree) {
-		if p.Path == place && p.IsFolder != isOneFile(old.Kind) && (!p.IsFolder || p.Kind != agent.Files || old.Kind == agent.Plugin) {
-			if p.Kind == agent.Files {
-				p.Kind = old.Kind
-			}
-			return c.stage(ctx, tree, p, origin, name)
-		}
-	}
-	return nil, fmt.Errorf("%s is no longer in %s", name, origin.Source)
 }

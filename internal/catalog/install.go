@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,6 +75,8 @@ type installer struct {
 	record  *Installed
 	catalog string
 	actions []Action
+	// due holds the places in actions of the copies that are still to be made.
+	due []int
 }
 
 // Install puts usable packages where the agents look, each in one step. With no names it installs
@@ -102,8 +105,17 @@ func (c *Catalog) Install(ctx context.Context, target Target, names ...string) (
 		return in.actions, err
 	}
 	for _, status := range statuses {
-		if err := in.installEverywhere(ctx, status); err != nil {
+		if err := in.planEverywhere(status); err != nil {
 			return in.actions, err
+		}
+	}
+	// The record goes first and names both versions, so that it is right wherever a crash falls.
+	if err := in.save(); err != nil || in.due == nil {
+		return in.actions, err
+	}
+	for _, i := range in.due {
+		if err := in.place(ctx, in.actions[i].Name, in.actions[i].Path); err != nil {
+			return in.actions[:i], err
 		}
 	}
 	return in.actions, in.save()
@@ -118,7 +130,7 @@ func (in *installer) save() error {
 	return places.WriteFile(filepath.Join(in.State, installedFile), content, 0o600)
 }
 
-func (in *installer) installEverywhere(ctx context.Context, status Status) error {
+func (in *installer) planEverywhere(status Status) error {
 	switch status.State {
 	case Waiting:
 		in.note(status.Name, "", "waiting", fmt.Sprintf(`it needs "skillmoat approve %s"`, status.Name))
@@ -140,7 +152,7 @@ func (in *installer) installEverywhere(ctx context.Context, status Status) error
 		}
 	}
 	for _, path := range paths {
-		if err := in.install(ctx, status.Name, entry, path); err != nil {
+		if err := in.plan(status.Name, entry, path); err != nil {
 			return err
 		}
 	}
@@ -161,7 +173,7 @@ func (in *installer) present(name, path string, like *Entry) (digest string, isO
 	return records.Digest(), owned.Catalog == in.catalog && owned.Name == name && slices.Contains(owned.Digests, records.Digest()), err
 }
 
-func (in *installer) install(ctx context.Context, name string, entry *Entry, path string) error {
+func (in *installer) plan(name string, entry *Entry, path string) error {
 	digest, isOwned, err := in.present(name, path, entry)
 	switch _, wasOurs := in.record.Paths[path]; {
 	case err != nil:
@@ -176,23 +188,32 @@ func (in *installer) install(ctx context.Context, name string, entry *Entry, pat
 		in.note(name, path, "refused", "something that Skillmoat did not install is there")
 		return nil
 	}
-	// Agents load even hidden folders among their skills, so the copy is made one level up.
-	staging := filepath.Join(filepath.Dir(filepath.Dir(path)), ".skillmoat-staging")
-	defer os.RemoveAll(staging)
-	staged, err := in.copyVerified(ctx, name, entry, staging)
+	in.record.Paths[path], in.due = Owned{in.catalog, name, []string{entry.Digest, digest}}, append(in.due, len(in.actions))
+	in.note(name, path, "installed", "")
+	return nil
+}
+
+// stagingFor is one level above a package's folder, since agents load even hidden folders among their skills.
+func stagingFor(path string) string {
+	return filepath.Join(filepath.Dir(filepath.Dir(path)), ".skillmoat-staging")
+}
+
+func (in *installer) place(ctx context.Context, name, path string) error {
+	defer os.RemoveAll(stagingFor(path))
+	entry := in.Lock.Packages[name]
+	staged, err := in.copyVerified(ctx, name, entry, stagingFor(path))
 	if err != nil {
 		return err
 	}
-	in.record.Paths[path] = Owned{in.catalog, name, []string{entry.Digest, digest}}
-	if err := errors.Join(in.save(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
-		return err
+	// The user may have written there since the plan was made.
+	if _, isOwned, err := in.present(name, path, entry); err != nil || !isOwned {
+		return cmp.Or(err, Refuse("%s changed during the install, and was left alone", path))
 	}
-	if err := places.Replace(staged, path); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	in.record.Paths[path] = Owned{in.catalog, name, []string{entry.Digest}}
-	in.note(name, path, "installed", "")
-	return nil
+	return places.Replace(staged, path)
 }
 
 // copyVerified copies a package into an empty folder, and returns the path of the copy once that has the pinned digest.
@@ -222,6 +243,10 @@ func (c *Catalog) copyVerified(ctx context.Context, name string, entry *Entry, f
 }
 
 func (in *installer) prune(only []string, statuses []Status) error {
+	byName := map[string]Status{}
+	for _, status := range statuses {
+		byName[status.Name] = status
+	}
 	for _, path := range slices.Sorted(maps.Keys(in.record.Paths)) {
 		owned := in.record.Paths[path]
 		if owned.Catalog != in.catalog || filepath.Dir(filepath.Dir(filepath.Dir(path))) != in.Target.Folder || only != nil && !slices.Contains(only, owned.Name) {
@@ -232,9 +257,8 @@ func (in *installer) prune(only []string, statuses []Status) error {
 			reason = "it is no longer in the catalog"
 		}
 		// If the catalog's files are as pinned, the fault lies with the version itself.
-		if i := slices.IndexFunc(statuses, func(s Status) bool { return s.Name == owned.Name }); i >= 0 && statuses[i].State == Failed &&
-			statuses[i].Problems[0].File == "" && slices.Contains(owned.Digests, statuses[i].Digest) {
-			reason = statuses[i].Problems[0].Problem
+		if s := byName[owned.Name]; s.State == Failed && s.Problems[0].File == "" && slices.Contains(owned.Digests, s.Digest) {
+			reason = s.Problems[0].Problem
 		}
 		if slices.ContainsFunc(owned.Digests, func(digest string) bool { return in.Lock.Revocation(digest) != nil || in.Policy.DeniesDigest(digest) }) {
 			reason = "this version is revoked"
@@ -249,7 +273,7 @@ func (in *installer) prune(only []string, statuses []Status) error {
 			in.note(owned.Name, path, "refused", reason+", but it was changed after it was installed; remove it yourself")
 			continue
 		}
-		aside := filepath.Join(filepath.Dir(filepath.Dir(path)), ".skillmoat-staging")
+		aside := stagingFor(path)
 		if err := errors.Join(os.RemoveAll(aside), os.Rename(path, aside), os.RemoveAll(aside)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -75,16 +75,21 @@ func (c *Catalog) Verify(ctx context.Context, checks Checks, names ...string) ([
 		names = c.Names()
 	}
 	statuses := make([]Status, len(names))
+	err := inParallel(len(names), func(i int) (err error) {
+		statuses[i], err = c.status(ctx, names[i], checks)
+		return err
+	})
+	return append(statuses, strays...), err
+}
+
+// inParallel does numbered jobs on every core, and gives the first error.
+func inParallel(count int, job func(int) error) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
-		group.Go(func() (err error) {
-			statuses[i], err = c.status(ctx, name, checks)
-			return err
-		})
+	for i := range count {
+		group.Go(func() error { return job(i) })
 	}
-	err := group.Wait()
-	return append(statuses, strays...), err
+	return group.Wait()
 }
 
 func (c *Catalog) strays(base *Lock) ([]Status, error) {

@@ -19,10 +19,14 @@ func importCommand(g *globals) *cobra.Command {
 			return err
 		}
 		// One skill that is refused or gone does not hold up the others.
+		refusals, err := c.AddEach(c.Context(), requests)
+		if err != nil {
+			return err
+		}
 		names, problems := []string{}, []string{}
 		var worst error
-		for _, request := range requests {
-			if _, err := c.Add(c.Context(), request); err != nil {
+		for i, request := range requests {
+			if err := refusals[i]; err != nil {
 				complain(c.ErrOrStderr(), request.Name+": "+err.Error())
 				problems, worst = append(problems, request.Name+": "+err.Error()), worse(worst, err)
 			} else {

@@ -28,10 +28,14 @@ func updateCommand(g *globals) *cobra.Command {
 		} else if len(names) == 0 {
 			names = c.Names()
 		}
+		updates, err := c.Update(c.Context(), *ref, names...)
+		if err != nil {
+			return err
+		}
 		diffs, problems, updated := map[string]*compare.Diff{}, []string{}, []string{}
 		var worst error
-		for _, name := range names {
-			diff, err := c.Update(c.Context(), name, *ref)
+		for _, update := range updates {
+			name, diff, err := update.Name, update.Diff, update.Problem
 			if diff != nil {
 				diffs[name] = diff
 			}

@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillmoat/skillmoat/internal/agent"
+	"github.com/skillmoat/skillmoat/internal/bundle"
+	"github.com/skillmoat/skillmoat/internal/compare"
+)
+
+// Updated is what came of updating one package.
+type Updated struct {
+	Name string
+	// Diff is nil if nothing has changed.
+	Diff *compare.Diff
+	// Problem says why the old version stays.
+	Problem error
+
+	old   *Entry
+	fresh *Candidate
+}
+
+// Update fetches packages again, at another ref if one is given, and takes the new versions in one change.
+func (c *Catalog) Update(ctx context.Context, ref string, names ...string) ([]*Updated, error) {
+	defer os.RemoveAll(c.work(stagingFolder))
+	var updates []*Updated
+	// Packages that came from one source share one reading of it.
+	bySource := map[string][]*Updated{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		u := &Updated{Name: name}
+		var argument string
+		if argument, u.Problem = c.sourceOf(u, ref); u.Problem == nil {
+			bySource[argument] = append(bySource[argument], u)
+		}
+		updates = append(updates, u)
+	}
+	for _, argument := range slices.Sorted(maps.Keys(bySource)) {
+		c.fetchAgain(ctx, argument, bySource[argument])
+	}
+	if err := inParallel(len(updates), func(i int) error {
+		if u := updates[i]; u.Problem == nil {
+			u.Diff, u.Problem = c.compareVersions(ctx, u, ref)
+		}
+		return ctx.Err()
+	}); err != nil {
+		return nil, err
+	}
+	var replacements []*Candidate
+	hasMoved := false
+	for _, u := range updates {
+		if u.Problem == nil && u.Diff != nil {
+			u.fresh.entry.Replaces, replacements = u.old.Digest, append(replacements, u.fresh)
+		} else if u.Problem == nil && ref != "" {
+			u.old.Origin, hasMoved = u.fresh.entry.Origin, true
+		}
+	}
+	if replacements == nil && !hasMoved {
+		return updates, nil
+	}
+	return updates, c.admit(replacements)
+}
+
+// sourceOf gives the argument that fetches a package again, if it may be updated.
+func (c *Catalog) sourceOf(u *Updated, ref string) (argument string, err error) {
+	if u.old, err = c.Entry(u.Name); err != nil {
+		return "", err
+	}
+	switch origin, problems := u.old.Origin, c.fileProblems(u.Name, u.old); {
+	case problems != nil:
+		return "", Refuse("%s was not updated, since that would lose a local change: %s is %s", u.Name, problems[0].File, problems[0].Problem)
+	case origin.Commit != "":
+		return origin.Source + "#" + cmp.Or(ref, origin.Ref) + ":" + origin.Path, nil
+	case ref != "":
+		return "", fmt.Errorf("%s does not come from git, so it has no refs", u.Name)
+	case filepath.IsAbs(origin.Source):
+		return origin.Source, nil
+	default:
+		return filepath.Join(c.Folder, origin.Source), nil
+	}
+}
+
+// fetchAgain stages the packages that one source now holds.
+func (c *Catalog) fetchAgain(ctx context.Context, argument string, updates []*Updated) {
+	tree, origin, err := c.open(ctx, argument)
+	if err != nil {
+		for _, u := range updates {
+			u.Problem = err
+		}
+		return
+	}
+	defer tree.Close()
+	byPath := map[string][]*bundle.Package{}
+	for _, p := range bundle.Find(tree) {
+		byPath[p.Path] = append(byPath[p.Path], p)
+	}
+	for _, u := range updates {
+		place := tree.Scope
+		if u.old.Origin.Commit == "" {
+			place = path.Join(tree.Scope, u.old.Origin.Path)
+		}
+		i := slices.IndexFunc(byPath[place], func(p *bundle.Package) bool {
+			return p.IsFolder != isOneFile(u.old.Kind) && (!p.IsFolder || p.Kind != agent.Files || u.old.Kind == agent.Plugin)
+		})
+		if i < 0 {
+			u.Problem = fmt.Errorf("%s is no longer in %s", u.Name, origin.Source)
+			continue
+		}
+		p := *byPath[place][i]
+		if p.Kind == agent.Files {
+			p.Kind = u.old.Kind
+		}
+		u.fresh, u.Problem = c.stage(tree, &p, origin, u.Name)
+	}
+}
+
+// compareVersions scans nothing if the content is the same.
+func (c *Catalog) compareVersions(ctx context.Context, u *Updated, ref string) (*compare.Diff, error) {
+	old, fresh := u.old, u.fresh.entry
+	if old.Origin.IsTag && ref == "" && fresh.Origin.Commit != old.Origin.Commit {
+		return nil, Refuse("%s was not updated: the tag %s has moved from %.12s to %.12s. If you know why, run again with --ref %[2]s",
+			u.Name, old.Origin.Ref, old.Origin.Commit, fresh.Origin.Commit)
+	}
+	if fresh.Digest == old.Digest && fresh.Kind == old.Kind {
+		return nil, nil
+	}
+	before, err := c.Scan(ctx, u.Name)
+	if err = cmp.Or(err, c.judge(ctx, u.fresh)); err != nil {
+		return nil, err
+	}
+	return compare.Packages(before, u.fresh.Package), c.admissible(u.fresh)
+}
