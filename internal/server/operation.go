@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/skillmoat/skillmoat/internal/server/api"
+	"github.com/skillmoat/skillmoat/internal/server/audit"
 	"github.com/skillmoat/skillmoat/internal/server/identity"
 )
 
@@ -49,15 +51,26 @@ func (op operation) permits(c *identity.Caller) error {
 	return api.Forbidden("this needs the power %q, which no role of %s has", op.needs, c.Person)
 }
 
-func (op operation) run(ctx context.Context, c *identity.Caller, values url.Values, body []byte) (any, error) {
-	if err := op.permits(c); err != nil {
-		return nil, err
+// admit records the refusal of a change: an agent that tries to widen its own rights is worth knowing of.
+func (op operation) admit(ctx context.Context, log *audit.Log, c *identity.Caller) error {
+	refusal := op.permits(c)
+	if refusal == nil || op.method == http.MethodGet {
+		return refusal
 	}
-	return op.do(ctx, c, values, body)
+	r := c.Did("refused-change")
+	r.Tool, r.Decision, r.Reason = op.name, "deny", refusal.Error()
+	return cmp.Or(log.Record(ctx, r), refusal)
 }
 
-func (op operation) serve(w http.ResponseWriter, r *http.Request, c *identity.Caller) error {
-	if err := op.permits(c); err != nil {
+func (op operation) run(ctx context.Context, log *audit.Log, c *identity.Caller, values url.Values) (any, error) {
+	if err := op.admit(ctx, log, c); err != nil {
+		return nil, err
+	}
+	return op.do(ctx, c, values, nil)
+}
+
+func (op operation) serve(w http.ResponseWriter, r *http.Request, log *audit.Log, c *identity.Caller) error {
+	if err := op.admit(r.Context(), log, c); err != nil {
 		return err
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostRequest))

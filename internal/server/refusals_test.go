@@ -114,3 +114,16 @@ func TestTheGatewayChecksOriginAndSize(t *testing.T) {
 		want(t, "5 MiB", list("", 5<<20), http.StatusOK)
 	})
 }
+
+func TestARefusedChangeIsRecorded(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		_, agent := w.withForge()
+		want(t, "a change", statusOf(t, agent, "PUT /secrets/{name}", api.SetSecret{Name: "forge-token", Value: "made-up-other"}), http.StatusForbidden)
+		want(t, "a look", statusOf(t, agent, "GET /machines", api.Query{}), http.StatusForbidden)
+		var got []string
+		for _, r := range w.records(api.Search{Event: "refused-change"}) {
+			got = append(got, r.User, r.Tool, r.Decision, r.Input)
+		}
+		want(t, "records", strings.Join(got, " "), "service/agent set-secret deny ")
+	})
+}

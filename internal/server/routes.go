@@ -24,7 +24,9 @@ func (s *Server) routes() http.Handler {
 	mux, byName := http.NewServeMux(), map[string]operation{}
 	for _, op := range s.operations() {
 		byName[op.name] = op
-		mux.Handle(op.method+" "+api.Prefix+op.path, s.guarded(op.serve))
+		mux.Handle(op.method+" "+api.Prefix+op.path, s.guarded(func(w http.ResponseWriter, r *http.Request, c *identity.Caller) error {
+			return op.serve(w, r, s.log, c)
+		}))
 	}
 	mux.Handle(api.Prefix+"/", s.guarded(func(http.ResponseWriter, *http.Request, *identity.Caller) error {
 		return api.Missing("there is no such operation; see %s/openapi.json", api.Prefix)
@@ -44,7 +46,7 @@ func (s *Server) routes() http.Handler {
 		if !exists {
 			return nil, api.Missing("there is no such operation")
 		}
-		return op.run(ctx, c, values, nil)
+		return op.run(ctx, s.log, c, values)
 	}).Register(mux)
 	// The mux would answer a path with ".." or "//" by a redirect, before the broker could refuse and record it.
 	forward := s.guarded(forTasks(s.broker.Forward))
