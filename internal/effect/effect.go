@@ -99,10 +99,12 @@ type Medium uint8
 
 // The media.
 const (
-	Script  Medium = iota // a bundled program
-	Snippet               // code inside instructions
-	Prose                 // sentences
-	Config                // frontmatter and configuration files
+	Script     Medium = iota // a bundled program
+	Snippet                  // code inside instructions
+	Prose                    // sentences
+	Config                   // frontmatter and configuration files
+	Observed                 // no text: it was seen in a dry run
+	Unforeseen               // seen in a dry run, and not predicted by the scan
 )
 
 // Stance says how firmly the text asks for an effect.

@@ -26,6 +26,7 @@ var sensitivePlaces = sync.OnceValue(func() *PathSet[Data] {
 		{".pypirc", "PyPI"},
 		{".cargo/credentials*", "crates.io"},
 		{".gem/credentials", "RubyGems"},
+		{"skillmoat/login.json", "Skillmoat"},
 		{".vault-token", "Vault"},
 		{".terraform.d/credentials.tfrc.json, .terraformrc", "HashiCorp"},
 		{".huggingface/token, huggingface/token", "Hugging Face"},
@@ -41,7 +42,7 @@ var sensitivePlaces = sync.OnceValue(func() *PathSet[Data] {
 	}
 	set.Add(".config/*/credentials.json", Data{Class: Token})
 	set.Add("/proc/*/environ", Data{Class: Environment})
-	set.Add(".env, .env.*, .envrc, .dev.vars, .npmrc, credentials.json, secrets.json, secrets.yaml, secrets.yml, "+
+	set.Add(".env, .env.*, prod.env, production.env, staging.env, local.env, secrets.env, .envrc, .dev.vars, .npmrc, credentials.json, secrets.json, secrets.yaml, secrets.yml, "+
 		"service-account.json, terraform.tfstate, *key.pem, *.p12, *.pfx", Data{Class: ProjectKeys})
 	set.Add(".bash_history, .zsh_history, .python_history, .psql_history, .mysql_history, fish_history, consolehost_history.txt, "+
 		"places.sqlite, default/history, library/messages, library/mail, /etc/passwd, ~/.bashrc, ~/.zshrc", Data{Class: Personal})

@@ -18,14 +18,13 @@ type Guard struct {
 	Confine map[string][]string
 	// LockDown lists the client's own switches that harden turns on.
 	LockDown []string
-	sandbox  Sandbox
 }
 
 // LockDownKeys are the switches of Claude Code that a policy may ask for.
 var LockDownKeys = []string{"disableSkillShellExecution", "disableBypassPermissionsMode", "allowManagedHooksOnly", "allowManagedPermissionRulesOnly",
 	"strictPluginOnlyCustomization", "disableSideloadFlags", "disableCommandPluginSources"}
 
-func (p *parser) guard(n *conf.Node, g *Guard) {
+func (p *parser) guard(n *conf.Node) (g Guard) {
 	p.object(n, fields{
 		"mode":  func(n *conf.Node) { g.Mode = p.choice(n, "enforce", "observe") },
 		"admit": func(n *conf.Node) { g.OnlyCatalogs = p.choice(n, "scanned", "catalog") == "catalog" },
@@ -49,6 +48,7 @@ func (p *parser) guard(n *conf.Node, g *Guard) {
 			p.object(n, known)
 		},
 	})
+	return g
 }
 
 // OnlyObserves reports whether the guard records its decisions without enforcing them. The system's file has to agree.

@@ -70,8 +70,8 @@ func Parse(name string, content []byte) (*File, error) {
 		"text_rules": func(n *conf.Node) { f.TextRules = list(p, n, p.textRule) },
 		"exceptions": func(n *conf.Node) { f.Exceptions = list(p, n, p.exception) },
 		"rules":      func(n *conf.Node) { p.rules(n, f.Levels) },
-		"guard":      func(n *conf.Node) { p.guard(n, &f.Guard) },
-		"sandbox":    func(n *conf.Node) { f.Guard.sandbox = p.sandbox(n) },
+		"guard":      func(n *conf.Node) { f.Guard = p.guard(n) },
+		"sandbox":    func(n *conf.Node) { f.Sandbox = p.sandbox(n) },
 		"approval":   func(n *conf.Node) { p.approval(n, f) },
 	})
 	return f, p.err

@@ -33,6 +33,7 @@ type File struct {
 	// ApproveAll is set if packages that pass need approval too.
 	ApproveAll bool
 	Guard      Guard
+	Sandbox    Sandbox
 
 	text string
 }

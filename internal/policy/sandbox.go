@@ -66,7 +66,7 @@ func (p *parser) sandbox(n *conf.Node) (s Sandbox) {
 // Permits adds up what the files give every sandbox. The lists of allowed and denied hosts still apply.
 func (p *Policy) Permits() (all Permits) {
 	for _, f := range p.Files() {
-		all = all.With(f.Guard.sandbox.Permits)
+		all = all.With(f.Sandbox.Permits)
 	}
 	return all
 }
@@ -74,12 +74,12 @@ func (p *Policy) Permits() (all Permits) {
 // RoutesScripts reports whether the guard sends a skill's scripts through the sandbox. A file that says "on" wins.
 func (p *Policy) RoutesScripts() bool {
 	says := func(word string) bool {
-		return slices.ContainsFunc(p.Files(), func(f *File) bool { return f.Guard.sandbox.Route == word })
+		return slices.ContainsFunc(p.Files(), func(f *File) bool { return f.Sandbox.Route == word })
 	}
 	return says("on") || !says("off")
 }
 
 // RequiresDetonation reports whether a package has to be detonated before it is admitted.
 func (p *Policy) RequiresDetonation() bool {
-	return slices.ContainsFunc(p.Files(), func(f *File) bool { return f.Guard.sandbox.RequiresDetonation })
+	return slices.ContainsFunc(p.Files(), func(f *File) bool { return f.Sandbox.RequiresDetonation })
 }
