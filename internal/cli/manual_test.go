@@ -22,6 +22,7 @@ func TestGeneratedPagesAreCurrent(t *testing.T) {
 	for name, write := range map[string]func(*testing.T, io.Writer){
 		"rules.md":       func(_ *testing.T, w io.Writer) { Run([]string{"explain", "--format", "markdown"}, nil, w, os.Stderr) },
 		"commands.md":    writeCommands,
+		"scan.svg":       writePicture,
 		"policy-keys.md": writePolicyKeys,
 	} {
 		var text bytes.Buffer
