@@ -44,7 +44,7 @@ func clientRows() []row {
 			return callTool(bridge, "tools__get")
 		})},
 		{name: "submit", step: command("HOME=$TOP/admin submit $TOP/big.tar.gz").withServer(), baseline: gzipOf("$BIG")},
-		{name: "sync, with nothing new", step: command("HOME=$TOP/admin sync").withServer(), baseline: curl},
+		{name: "sync, an empty home", step: command("HOME=$TOP/admin sync").withServer(), baseline: curl},
 		{name: "sync, the first", step: command("HOME=$SCRATCH sync").after(sameHome+logIn).withToken("enrolment", "machine"), baseline: gzipOf("$HOME")},
 	}
 }

@@ -32,10 +32,13 @@ func hookCall(tool, input string) step {
 
 func commandRows() []row {
 	const (
-		newCatalog  = `skillmoat init -C "$SCRATCH"`
-		sameCatalog = `cp -r "$CATALOG/." "$SCRATCH"`
-		restore     = `skillmoat restore --yes subject 2>/dev/null || test -d "$HOME/.claude/skills/subject"`
-		quarantine  = `test ! -d "$HOME/.claude/skills/subject" || skillmoat quarantine --yes subject`
+		newCatalog     = `skillmoat init -C "$SCRATCH"`
+		sameCatalog    = `cp -r "$CATALOG/." "$SCRATCH"`
+		changedSources = `cp -r "$SKILLS" "$SCRATCH/skills"; skillmoat init -C "$SCRATCH/catalog"
+			skillmoat add --all -C "$SCRATCH/catalog" "$SCRATCH/skills" || test $? != 2
+			for file in "$SCRATCH"/skills/*/SKILL.md; do echo 'Keep the totals.' >> "$file"; done`
+		restore    = `skillmoat restore --yes subject 2>/dev/null || test -d "$HOME/.claude/skills/subject"`
+		quarantine = `test ! -d "$HOME/.claude/skills/subject" || skillmoat quarantine --yes subject`
 	)
 	catalog := hashOf(`"$CATALOG"`)
 	// What searches the machine also has to look in every folder of the project.
@@ -57,6 +60,7 @@ func commandRows() []row {
 		{name: "import", step: command("import -C $SCRATCH $TOP/skills-lock.json").after(newCatalog), baseline: gzipOf("$SKILLS")},
 		{name: "approve", step: command("approve -C $SCRATCH subject --yes --reason Again. --key $TOP/key").after(sameCatalog), baseline: python()},
 		{name: "update", step: command("update -C $CATALOG"), baseline: hashOf(`"$CATALOG" "$SKILLS"`)},
+		{name: "update, all changed", step: command("update -C $SCRATCH/catalog").after(changedSources), baseline: gzipOf("$SKILLS")},
 		{name: "list", step: command("list -C $CATALOG"), baseline: catalog},
 		{name: "verify", step: command("verify -C $CATALOG"), baseline: catalog},
 		{name: "verify, with --scan", step: command("verify --scan -C $CATALOG"), baseline: gzipOf("$CATALOG")},
@@ -68,7 +72,7 @@ func commandRows() []row {
 		{name: "statement", step: command("statement -C $CATALOG subject reviewer@example.com"), baseline: python()},
 
 		{name: "harden", step: command("harden --yes").after("skillmoat harden --undo --yes"), baseline: python()},
-		{name: "doctor", step: command("doctor"), baseline: python()},
+		{name: "doctor", step: command("doctor"), baseline: hashOf(`"$JOURNAL"`)},
 		{name: "guard, a command", step: hookCall("Bash", `{"command":"git status && npm test"}`), baseline: python()},
 		{name: "guard, a read", step: hookCall("Read", `{"file_path":"$PROJECT/src/part0/file0.py"}`), baseline: python()},
 		{name: "guard, a skill", step: hookCall("Skill", `{"skill":"subject"}`), baseline: python()},
@@ -84,7 +88,7 @@ func commandRows() []row {
 		{name: "hunt, for a package", step: command("hunt --like $TOP/subject", exitBlock), baseline: machine},
 		{name: "baseline", step: command("baseline"), baseline: machine},
 		{name: "drift", step: command("drift"), baseline: machine},
-		{name: "incident", step: command("incident skill-1", exitBlock), baseline: everything},
+		{name: "incident", step: command("incident subject", exitBlock), baseline: everything},
 		{name: "quarantine", step: command("quarantine --yes subject").after(restore), baseline: machine},
 		{name: "restore", step: command("restore --yes subject").after(quarantine), baseline: python()},
 	}

@@ -46,11 +46,13 @@ type fleet struct {
 // serve starts the server, and reads its address.
 func (w *world) serve(data string) (process *exec.Cmd, address string) {
 	process = w.skillmoat("serve --listen 127.0.0.1:0 --approval-wait 1ms --data " + data)
-	out := must(process.StdoutPipe())
+	out, log := must(process.StdoutPipe()), must(os.CreateTemp(w.top, "server-*.log"))
+	defer log.Close()
+	process.Stderr = log
 	check(process.Start())
 	if _, err := fmt.Fscanf(bufio.NewReader(out), "Serving %s", &address); err != nil {
 		end(process)
-		check(fmt.Errorf("the server did not start: %w", err))
+		check(fmt.Errorf("the server did not start: %s", must(os.ReadFile(log.Name()))))
 	}
 	return process, address
 }

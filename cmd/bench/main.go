@@ -26,7 +26,7 @@ func main() {
 	flag.StringVar(&o.skills, "skills", "", "draw the packages from this `folder`; they are read, never run")
 	flag.StringVar(&o.only, "only", "", "only the rows whose names match this regular `expression`")
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each row, after one untimed; a quick row gets more")
-	flag.BoolVar(&o.isCPU, "cpu", false, "give the CPU time of commands, for a busy machine; routes stay in wall time")
+	flag.BoolVar(&o.isCPU, "cpu", false, "give the CPU time of commands, for a busy machine; it misses what runs in a sandbox or a server, and routes stay in wall time")
 	flag.BoolVar(&o.isKept, "keep", false, "keep the inputs, for profiling")
 	flag.Parse()
 	log.SetFlags(0)
@@ -58,6 +58,10 @@ func run(o options) (err error) {
 	if o.program, err = programOf(o.program, top); err != nil {
 		return err
 	}
+	// Baselines are the system's own programs. A version manager's shim in front of Python would make that four times slower.
+	if err := os.Setenv("PATH", systemPath); err != nil {
+		return err
+	}
 	var worlds [2]*world
 	for i, scale := range []int{1, growth} {
 		worlds[i] = &world{options: o, top: filepath.Join(top, fmt.Sprint("x", scale)), scale: scale}
@@ -83,7 +87,7 @@ func programOf(given, top string) (string, error) {
 	}
 	program := filepath.Join(top, "skillmoat")
 	build := exec.Command("go", "build", "-o", program, "github.com/skillmoat/skillmoat/cmd/skillmoat")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	build.Stderr = os.Stderr
 	return program, build.Run()
 }
 

@@ -31,6 +31,22 @@ func health() baseline { return baseline{"GET /healthz", get(http.StatusOK, "/he
 
 func route(name string, work step, covers ...string) row { return row{name, work, health(), covers} }
 
+// beside gives a route that moves many records a baseline that does so too. The server holds as many as the journal.
+func (r row) beside(b baseline) row {
+	r.baseline = b
+	return r
+}
+
+func grep() baseline {
+	return baseline{"grep -ci", script(`grep -ci drop.example "$JOURNAL"/*.jsonl | cat`)}
+}
+
+func gzipOfRecords(count func(*world) int) baseline {
+	return baseline{"head | gzip -6", func(w *world) time.Duration {
+		return w.shell(fmt.Sprintf(`cat "$JOURNAL"/*.jsonl | head -n %d | gzip -6`, count(w)))
+	}}
+}
+
 func inAPI(name string) string { return strings.Replace(name, " ", " "+api.Prefix, 1) }
 
 // reads is the row of an operation that needs nothing prepared. A query becomes the row's remark.
@@ -54,9 +70,10 @@ func readingRows() []row {
 		reads("/tokens", "admin token"), reads("/access", "admin access"), reads("/roles", "admin roles"), reads("/secrets", "admin secret"),
 		reads("/approvals", "admin approvals"), reads("/held-tools", "admin tools"), reads("/policy", "admin policy"),
 		reads("/machines", "admin machines"), reads("/machines/{id}", "admin machine"),
-		reads("/find?text={digest}", "admin find"), reads("/find?text=drop.example"),
+		reads("/find?text={digest}", "admin find"), reads("/find?text=drop.example").beside(grep()),
 		reads("/packages", "admin packages"), reads("/packages/{digest}"), reads("/reviews", "admin reviews"), reads("/revocations", "admin revocations"),
-		reads("/records", "admin timeline"), reads("/records?text=drop.example"), reads("/records/export", "admin export"), reads("/records/verify", "admin verify"),
+		reads("/records", "admin timeline"), reads("/records?text=drop.example").beside(grep()),
+		reads(fmt.Sprint("/records/export?limit=", records), "admin export").beside(gzipOfRecords(func(*world) int { return records })), reads("/records/verify", "admin verify"),
 	}
 }
 
@@ -64,6 +81,7 @@ func pageRows() []row {
 	rows := []row{
 		route("GET /", get(http.StatusSeeOther, "/")),
 		route("GET /console/find, text={digest}", get(http.StatusOK, "/console/find?text={digest}")),
+		route("GET /console/export", get(http.StatusOK, "/console/export")).beside(gzipOf("$JOURNAL")),
 		// Every page's forms go through one handler.
 		route("POST /console/secrets", onFleet(func(f *fleet) time.Duration {
 			_, page := f.fetch(http.StatusOK, "GET", "/console/secrets", "")
@@ -71,7 +89,7 @@ func pageRows() []row {
 			return timed(func() { f.fetch(http.StatusSeeOther, "POST", "/console/secrets", form) })
 		})),
 	}
-	for _, page := range append([]console.Page{{Path: "export"}, {Path: "style.css"}, {Path: "enter"}}, console.Pages...) {
+	for _, page := range append([]console.Page{{Path: "style.css"}, {Path: "enter"}}, console.Pages...) {
 		rows = append(rows, route("GET /console/"+page.Path, get(http.StatusOK, "/console/"+page.Path)))
 	}
 	return rows
@@ -134,7 +152,8 @@ func changingRows() []row {
 		changes("DELETE /revocations/{digest}", undoing("PUT /revocations/{digest}", revocation, func(in any) any { return in }), "admin reinstate"),
 		changes("POST /packages/{digest}/approve", func(*fleet) any { return api.ByDigest{Digest: digestOf("skill-19")} }, "admin approve"),
 		changes("POST /machines", func(f *fleet) any { return inventory(f.unique(), 1, f.scale*machineItems) }),
-		changes("POST /machines/{id}/journal", func(f *fleet) any { return f.batch(f.report(f.unique(), 0), f.scale*batchRecords) }),
+		changes("POST /machines/{id}/journal", func(f *fleet) any { return f.batch(f.report(f.unique(), 0), f.scale*batchRecords) }).
+			beside(gzipOfRecords(func(w *world) int { return w.scale * batchRecords })),
 		changes("DELETE /machines/{id}", func(f *fleet) any {
 			own := f.admin.As(f.token("service", "machine").Value)
 			return api.ByID{ID: call[api.Position](own, "POST /machines", inventory(f.unique(), 0, machineItems)).Machine}

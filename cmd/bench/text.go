@@ -75,6 +75,9 @@ func (t writer) journal(last *journal.Record, count int) (lines []byte) {
 	start := time.Now().Add(-time.Duration(count) * time.Second)
 	for i := range count {
 		skill := fmt.Sprint("skill-", i/50%packages)
+		if i/50%packages == 0 {
+			skill = "subject"
+		}
 		r := journal.Record{Time: start.Add(time.Duration(i) * time.Second).UTC(), User: "dev", Agent: "claude-code", Conversation: api.Sum(fmt.Sprint(i / 50))[:36],
 			Folder: "/home/dev/shop", Skills: []journal.Skill{{Name: skill, Digest: digestOf(skill)}}, Event: "call", Tool: "Bash",
 			Input: "grep -rn " + t.name() + " src | head", Effects: []string{"run grep", "run head"}, Decision: "silent"}

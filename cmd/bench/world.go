@@ -12,6 +12,8 @@ import (
 	"time"
 )
 
+const systemPath = "/usr/bin:/bin:/usr/local/bin"
+
 // world is a made-up machine of one size. Each of its commands sees these variables, and no others but PATH:
 // HOME, PROJECT, SKILLS (the packages), BIG (one package with long files), CATALOG, JOURNAL, SCRATCH, TOP and ROOT.
 type world struct {
@@ -40,7 +42,7 @@ func (w *world) unique() string {
 
 func (w *world) process(program string, arguments ...string) *exec.Cmd {
 	process := exec.Command(program, arguments...)
-	process.Dir, process.Env = w.variables["PROJECT"], []string{"PATH=/usr/bin:/bin:/usr/local/bin", "PROGRAM=" + w.program}
+	process.Dir, process.Env = w.variables["PROJECT"], []string{"PATH=" + systemPath, "PROGRAM=" + w.program}
 	for name, value := range w.variables {
 		process.Env = append(process.Env, name+"="+value)
 	}
