@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -110,8 +109,8 @@ func addSearchFlags(command *cobra.Command, afterMeans string) func(*remote) (ap
 	since, until := flags.String("since", "", "only from this `time`: 2h, 2030-12-31 or RFC 3339"), flags.String("until", "", "only before this `time`")
 	return func(r *remote) (api.Search, error) {
 		var sinceErr, untilErr error
-		s.Since, sinceErr = parseTime(*since, time.Time{})
-		s.Until, untilErr = parseTime(*until, time.Time{})
+		s.Since, sinceErr = parseTime(*since)
+		s.Until, untilErr = parseTime(*until)
 		s.Text = r.arguments[0]
 		return s, errors.Join(sinceErr, untilErr)
 	}

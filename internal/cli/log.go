@@ -2,10 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/guard"
 	"github.com/skillmoat/skillmoat/internal/journal"
 	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/recall"
 	"github.com/skillmoat/skillmoat/internal/report"
 )
 
@@ -30,8 +29,8 @@ func logCommand(g *globals) *cobra.Command {
 	verify := command.Flags().Bool("verify", false, "check that no record was edited or removed")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		p, placesErr := places.OfUser(g.root)
-		from, fromErr := parseTime(*since, time.Time{})
-		to, toErr := parseTime(*until, time.Now().AddDate(100, 0, 0))
+		from, fromErr := parseTime(*since)
+		to, toErr := parseTime(*until)
 		if err := errors.Join(placesErr, fromErr, toErr); err != nil {
 			return err
 		}
@@ -39,17 +38,10 @@ func logCommand(g *globals) *cobra.Command {
 			return verifyJournal(command, guard.JournalOf(p), format.value)
 		}
 		out, cursor := bufio.NewWriter(command.OutOrStdout()), &journal.Cursor{}
+		query := recall.Query{Decision: strings.TrimPrefix(decision.value, "any"), Skill: *skill, Since: from, Until: to,
+			Damaged: func() { complain(command.ErrOrStderr(), `a damaged record was skipped; see "skillmoat log --verify"`) }}
 		for {
-			err := guard.JournalOf(p).Read(cursor, func(line []byte) error {
-				var r journal.Record
-				if json.Unmarshal(line, &r) != nil {
-					complain(command.ErrOrStderr(), `a damaged record was skipped; see "skillmoat log --verify"`)
-					return nil
-				}
-				wasActive := slices.ContainsFunc(r.Skills, func(s journal.Skill) bool { return s.Name == *skill || s.Digest == *skill })
-				if r.Time.Before(from) || !r.Time.Before(to) || decision.value != "any" && decision.value != r.Decision || *skill != "" && !wasActive {
-					return nil
-				}
+			err := query.Read(guard.JournalOf(p), cursor, func(r journal.Record, line []byte) error {
 				_, err := fmt.Fprintln(out, logLine(r, line, format.value))
 				return err
 			})
@@ -77,9 +69,9 @@ func logLine(r journal.Record, line []byte, format string) string {
 	return report.Printable(strings.TrimSpace(text + "  " + r.Reason))
 }
 
-func parseTime(text string, otherwise time.Time) (time.Time, error) {
+func parseTime(text string) (time.Time, error) {
 	if text == "" {
-		return otherwise, nil
+		return time.Time{}, nil
 	} else if ago, err := time.ParseDuration(text); err == nil {
 		return time.Now().Add(-ago), nil
 	}
@@ -88,7 +80,7 @@ func parseTime(text string, otherwise time.Time) (time.Time, error) {
 			return parsed, nil
 		}
 	}
-	return otherwise, fmt.Errorf("%q is not a time such as 2h, 2030-12-31 or 2030-12-31T09:00:00Z", text)
+	return time.Time{}, fmt.Errorf("%q is not a time such as 2h, 2030-12-31 or 2030-12-31T09:00:00Z", text)
 }
 
 func verifyJournal(command *cobra.Command, j journal.Journal, format string) error {

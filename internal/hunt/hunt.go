@@ -4,6 +4,7 @@ package hunt
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -102,10 +103,12 @@ func Find(inv *inventory.Inventory, query Query) *Result {
 		}
 	}
 	var samples []*profile
+	sought := map[uint64]bool{}
 	for _, item := range like {
 		if !slices.ContainsFunc(samples, func(p *profile) bool { return p.item.Digest == item.Digest }) {
-			samples = append(samples, read(item, nil, true))
-			result.Problems = append(result.Problems, samples[len(samples)-1].problems...)
+			sample := read(item, nil, true, nil)
+			samples, result.Problems = append(samples, sample), append(result.Problems, sample.problems...)
+			maps.Copy(sought, sample.passages)
 		}
 	}
 	problems := make([][]inventory.Problem, len(inv.Items))
@@ -113,7 +116,7 @@ func Find(inv *inventory.Inventory, query Query) *Result {
 		if samples == nil && query.Strings == nil {
 			return
 		}
-		p := read(item, query.Strings, samples != nil)
+		p := read(item, query.Strings, samples != nil, sought)
 		for _, sample := range samples {
 			found[i].compare(p, sample)
 		}

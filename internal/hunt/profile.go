@@ -40,14 +40,16 @@ type profile struct {
 	// nameless holds the files' hashes without the line that names the package, and without its name anywhere.
 	nameless [2][]uint64
 	passages map[uint64]bool
+	// sought, if set, holds the only passages that are worth keeping: those of the samples.
+	sought map[uint64]bool
 	// hosts are those that it reaches or names.
 	hosts    []string
 	strings  []string
 	problems []inventory.Problem
 }
 
-func read(item *inventory.Item, wanted []string, compares bool) *profile {
-	p := &profile{item: item, files: map[uint64]string{}, distinctive: map[uint64]bool{}, passages: map[uint64]bool{}, hosts: hostsOf(item)}
+func read(item *inventory.Item, wanted []string, compares bool, sought map[uint64]bool) *profile {
+	p := &profile{item: item, sought: sought, files: map[uint64]string{}, distinctive: map[uint64]bool{}, passages: map[uint64]bool{}, hosts: hostsOf(item)}
 	if item.IsEntry() {
 		p.search(item.Name, item.Fields.Canonical(), wanted)
 		for word := range strings.FieldsSeq(item.Runs) {
@@ -166,7 +168,9 @@ func (p *profile) addPassages(text string) {
 		copy(window[:], window[1:])
 		window[passageWords-1] = maphash.String(seed, word)
 		if words++; words >= passageWords && len(p.passages) < maxPassages {
-			p.passages[maphash.Comparable(seed, window)] = true
+			if passage := maphash.Comparable(seed, window); p.sought == nil || p.sought[passage] {
+				p.passages[passage] = true
+			}
 		}
 	}
 	text = strings.ToLower(text) + " "

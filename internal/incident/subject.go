@@ -89,7 +89,7 @@ func (c *Case) resolve(ctx context.Context, target string) error {
 	case strings.HasPrefix(target, "sha256:"):
 		return notDigest
 	case len(c.Held) == 0:
-		_ = c.eachRecord(func(r journal.Record) { // the timeline reports any error
+		_ = c.eachRecord([]string{target}, func(r journal.Record) { // the timeline reports any error
 			for _, skill := range r.Skills {
 				if skill.Name == target && !slices.Contains(c.digests, skill.Digest) {
 					c.digests = append(c.digests, skill.Digest)

@@ -1,7 +1,7 @@
 package incident
 
 import (
-	"encoding/json"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/inventory"
 	"github.com/skillmoat/skillmoat/internal/journal"
 	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/recall"
 )
 
 // What can have come of a call.
@@ -39,11 +40,10 @@ type Event struct {
 	Outcome      string   `json:"outcome"`
 }
 
-func (c *Case) eachRecord(visit func(journal.Record)) error {
-	return guard.JournalOf(c.Places).Read(&journal.Cursor{}, func(line []byte) error {
-		if r := (journal.Record{}); json.Unmarshal(line, &r) == nil { // verification names a damaged record
-			visit(r)
-		}
+// eachRecord visits at least the records that mention one of the texts. Verification names a damaged one.
+func (c *Case) eachRecord(mentions []string, visit func(journal.Record)) error {
+	return recall.Query{Mentions: mentions}.Read(guard.JournalOf(c.Places), &journal.Cursor{}, func(r journal.Record, _ []byte) error {
+		visit(r)
 		return nil
 	})
 }
@@ -77,7 +77,13 @@ func (c *Case) identity() identity {
 func (c *Case) timeline(r *Report) {
 	id, recorded := c.identity(), map[string]bool{}
 	r.Timeline = []Event{}
-	_ = c.eachRecord(func(record journal.Record) { // verification meets the same error
+	verified := make(chan error, 1)
+	go func() {
+		_, err := guard.JournalOf(c.Places).Verify()
+		verified <- err
+	}()
+	mentions := slices.AppendSeq(slices.Concat(id.names, c.digests), maps.Keys(id.digests))
+	_ = c.eachRecord(mentions, func(record journal.Record) { // verification meets the same error
 		// An earlier version has the name, and a digest that nothing else has.
 		if !slices.ContainsFunc(record.Skills, func(s journal.Skill) bool {
 			return c.hasDigest(s.Digest) || id.digests[s.Digest] || slices.Contains(id.names, s.Name) && !id.strangers[s.Digest]
@@ -93,7 +99,7 @@ func (c *Case) timeline(r *Report) {
 		}
 		r.Timeline, recorded[record.Conversation] = append(r.Timeline, e), true
 	})
-	if _, err := guard.JournalOf(c.Places).Verify(); err != nil {
+	if err := <-verified; err != nil {
 		r.Problems = append(r.Problems, inventory.Problem{Path: guard.JournalOf(c.Places).Folder, Problem: "the journal cannot be trusted: " + err.Error()})
 		clear(recorded)
 	}
