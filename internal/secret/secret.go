@@ -37,6 +37,7 @@ var formats = []format{
 	{"a Google client secret", "GOCSPX-", 28},
 	{"a Slack token", "xoxb- xoxp- xoxa- xapp-", 24},
 	{"a Stripe key", "sk_live_ rk_live_", 24},
+	{"a Skillmoat token", "smt_", 26},
 	{"an npm token", "npm_", 36},
 	{"a PyPI token", "pypi-AgE", 50},
 	{"a Hugging Face token", "hf_", 34},

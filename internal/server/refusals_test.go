@@ -127,3 +127,15 @@ func TestARefusedChangeIsRecorded(t *testing.T) {
 		want(t, "records", strings.Join(got, " "), "service/agent set-secret deny ")
 	})
 }
+
+func TestBodiesHaveALimitTogether(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		_, agent := w.withForge()
+		task := api.NewTask{Task: "triage"}
+		w.bodyBytes.Add(mostBodyBytes)
+		want(t, "with no room", statusOf(t, agent, "POST /tasks", task), http.StatusTooManyRequests)
+		w.bodyBytes.Add(-mostBodyBytes)
+		want(t, "with room", statusOf(t, agent, "POST /tasks", task), http.StatusOK)
+		eventually(t, "the room is given back", func() bool { return w.bodyBytes.Load() == 0 })
+	})
+}

@@ -72,6 +72,11 @@ func (s *Server) guarded(serve handler) http.Handler {
 			return err
 		}
 		w.(*observation).person = c.Person
+		body := &countedBody{ReadCloser: r.Body, total: &s.bodyBytes}
+		defer body.release()
+		if r.Body = body; r.ContentLength != 0 && s.bodyBytes.Load()+r.ContentLength > mostBodyBytes {
+			return errTooManyBodies
+		}
 		return serve(w, r, c)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
@@ -53,6 +54,8 @@ type Server struct {
 	fleet     *fleet.Fleet
 	metrics   *metrics.Set
 	transport *http.Transport
+	// bodyBytes adds up the requests that are being served.
+	bodyBytes atomic.Int64
 }
 
 // Open prepares the database and the keys. It does not listen yet.
