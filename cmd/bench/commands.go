@@ -32,10 +32,12 @@ func hookCall(tool, input string) step {
 
 func commandRows() []row {
 	const (
-		newCatalog     = `skillmoat init -C "$SCRATCH"`
-		sameCatalog    = `cp -r "$CATALOG/." "$SCRATCH"`
+		newCatalog  = `skillmoat init -C "$SCRATCH"`
+		sameCatalog = `cp -r "$CATALOG/." "$SCRATCH"`
+		// One blocked package refuses all of an add, and only itself of an import.
 		changedSources = `cp -r "$SKILLS" "$SCRATCH/skills"; skillmoat init -C "$SCRATCH/catalog"
-			skillmoat add --all -C "$SCRATCH/catalog" "$SCRATCH/skills" || test $? != 2
+			skillmoat add --all -C "$SCRATCH/catalog" "$SCRATCH/skills" || test $? = 3 ||
+				{ cp "$TOP/skills-lock.json" "$SCRATCH"; skillmoat import -C "$SCRATCH/catalog" "$SCRATCH/skills-lock.json" || test $? != 2; }
 			for file in "$SCRATCH"/skills/*/SKILL.md; do echo 'Keep the totals.' >> "$file"; done`
 		restore    = `skillmoat restore --yes subject 2>/dev/null || test -d "$HOME/.claude/skills/subject"`
 		quarantine = `test ! -d "$HOME/.claude/skills/subject" || skillmoat quarantine --yes subject`
