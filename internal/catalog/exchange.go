@@ -84,15 +84,14 @@ func (c *Catalog) ExportMarketplace(ctx context.Context, folder, name string) ([
 		return nil, err
 	}
 	defer os.RemoveAll(staging)
-	plugins := []map[string]any{}
-	for _, status := range statuses {
-		if status.IsUsable() {
-			plugin, err := c.exportPlugin(ctx, status.Name, staging)
-			if err != nil {
-				return nil, err
-			}
-			plugins = append(plugins, plugin)
-		}
+	usable := slices.DeleteFunc(slices.Clone(statuses), func(s Status) bool { return !s.IsUsable() })
+	plugins := make([]map[string]any, len(usable))
+	err = inParallel(len(usable), func(i int) (err error) {
+		plugins[i], err = c.exportPlugin(ctx, usable[i].Name, staging)
+		return err
+	})
+	if err := errors.Join(err, os.RemoveAll(filepath.Join(staging, "copy"))); err != nil {
+		return nil, err
 	}
 	manifest, _ := json.MarshalIndent(map[string]any{"name": name, "description": "Packages admitted with Skillmoat",
 		"owner": map[string]string{"name": name}, "plugins": plugins}, "", "  ")
@@ -114,7 +113,7 @@ func (c *Catalog) exportPlugin(ctx context.Context, name, staging string) (map[s
 	if entry.Kind != agent.Plugin {
 		place = filepath.Join(place, path.Base(agent.ClaudeCode.InstallFolder(entry.Kind, ".md")), filepath.Base(copied))
 	}
-	err = errors.Join(os.MkdirAll(filepath.Dir(place), 0o755), os.Rename(copied, place), os.RemoveAll(filepath.Join(staging, "copy")))
+	err = errors.Join(os.MkdirAll(filepath.Dir(place), 0o755), os.Rename(copied, place))
 	// Claude Code keeps a plugin by its version, so the version has to follow the content.
 	return map[string]any{"name": name, "source": "./" + root, "version": "0.0.0-" + entry.Digest[len("sha256:"):][:16]}, err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/effect"
@@ -116,13 +117,22 @@ func (p *profile) search(name, text string, wanted []string) {
 	}
 }
 
+// folded drops white space and format characters, and lowers the case. Nearly all text is ASCII, which needs no tables.
 func folded(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
-			return -1
+	kept := make([]byte, 0, len(text))
+	for _, r := range text {
+		switch {
+		case r >= utf8.RuneSelf:
+			if !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) {
+				kept = utf8.AppendRune(kept, unicode.ToLower(r))
+			}
+		case 'A' <= r && r <= 'Z':
+			kept = append(kept, byte(r)-'A'+'a')
+		case r > ' ' || !unicode.IsSpace(r):
+			kept = append(kept, byte(r))
 		}
-		return unicode.ToLower(r)
-	}, text)
+	}
+	return string(kept)
 }
 
 func (p *profile) learn(name, text string) {
