@@ -12,7 +12,8 @@ import (
 
 type object = map[string]any
 
-// sarifGrades gives each severity its level, and the score from which GitHub derives its own.
+// sarifGrades gives each severity its level, and a score for readers that take one from a result. The rules carry no
+// score: GitHub would show it in place of the level for all of a rule's results, and ours differ in severity.
 var sarifGrades = map[check.Severity]struct{ level, score string }{
 	check.Low:      {"note", "2.0"},
 	check.Medium:   {"warning", "5.5"},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path"
@@ -25,7 +26,9 @@ const maxBlob = 64 << 20
 // and never checked out, so no hook, filter or submodule can run.
 type repository struct {
 	folder string
-	blobs  map[string]string
+	// hash is git's name for the algorithm that names the objects.
+	hash  string
+	blobs map[string]string
 
 	mutex   sync.Mutex
 	reader  *exec.Cmd
@@ -38,8 +41,14 @@ func openGit(ctx context.Context, remote Remote) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo := &repository{folder: folder, blobs: map[string]string{}}
+	repo := &repository{folder: folder, hash: "sha1", blobs: map[string]string{}}
 	tree, err := repo.fetch(ctx, remote)
+	if errors.Is(err, errOtherHash) {
+		if err = os.RemoveAll(folder); err == nil {
+			repo.hash = "sha256"
+			tree, err = repo.fetch(ctx, remote)
+		}
+	}
 	if err != nil {
 		printable := WithoutCredentials(remote.URL)
 		message := strings.ReplaceAll(err.Error(), remote.URL, printable)
@@ -64,7 +73,7 @@ func (r *repository) fetch(ctx context.Context, remote Remote) (*Tree, error) {
 		return nil, fmt.Errorf("%q is not a branch, tag or commit", ref)
 	}
 	if _, err := r.run(ctx, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", remote.URL, ref); err != nil {
-		return nil, err
+		return nil, r.explain(ctx, err, remote.URL, ref)
 	}
 	listing, err := r.run(ctx, "ls-tree", "-r", "-l", "-z", "FETCH_HEAD")
 	if err != nil {
@@ -84,10 +93,38 @@ func (r *repository) fetch(ctx context.Context, remote Remote) (*Tree, error) {
 	tree := r.tree(listing, remote.scope())
 	tree.Origin = &Origin{WithoutCredentials(remote.URL), remote.Ref, strings.TrimSpace(commit), strings.Contains(string(fetched), "\ttag '")}
 	tree.Name = strings.TrimSuffix(path.Base(path.Join(remote.URL, tree.Scope)), ".git")
+	if name, err := url.PathUnescape(tree.Name); err == nil && tree.Scope == "." {
+		tree.Name = path.Base(name)
+	}
 	if len(tree.Entries) == 0 && tree.Scope != "." {
 		return nil, fmt.Errorf("no folder %q at %s", tree.Scope, ref)
 	}
 	return tree, nil
+}
+
+// errOtherHash means that the remote names its objects by SHA-256. Git fetches only between repositories that agree.
+var errOtherHash = errors.New("the repository uses SHA-256")
+
+const sha1Digits, sha256Digits = 40, 64
+
+// explain finds the cause of a fetch that the remote answered, and refused.
+func (r *repository) explain(ctx context.Context, failure error, address, ref string) error {
+	isMissing := strings.Contains(failure.Error(), "couldn't find remote ref")
+	if !isMissing && !strings.Contains(failure.Error(), "algorithm") && !strings.Contains(failure.Error(), "object format") {
+		return failure
+	}
+	listing, err := r.run(ctx, "ls-remote", "--", address)
+	switch {
+	case err != nil:
+		return failure
+	case listing == "":
+		return errors.New("the repository has no commits")
+	case strings.Index(listing, "\t") == sha256Digits && r.hash == "sha1":
+		return errOtherHash
+	case isMissing && len(ref) < sha256Digits && len(ref) != sha1Digits && strings.Trim(ref, "0123456789abcdef") == "":
+		return fmt.Errorf("there is no branch or tag %q; a commit has to be given by its whole id", ref)
+	}
+	return failure
 }
 
 func (r *repository) remoteRefs(ctx context.Context, address string) ([]string, error) {
@@ -148,12 +185,27 @@ func (r *repository) command(ctx context.Context, arguments ...string) *exec.Cmd
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 	}, arguments...)...)
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	command.Env = append(gitEnvironment(), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(gitSchemes, ":"), "GIT_DEFAULT_HASH="+r.hash)
+	return command
+}
+
+// gitEnvironment has git find a repository by its arguments alone, and keeps its messages in the language that is read here.
+func gitEnvironment() []string {
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(repositoryVariables, name)
-	})
-	command.Env = append(command.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(gitSchemes, ":"))
-	return command
+	}), "LANGUAGE=en")
+}
+
+// causeIn picks from git's standard error the first line that is not a mere remark.
+func causeIn(complaint string) string {
+	for line := range strings.Lines(complaint) {
+		kind, _, _ := strings.Cut(strings.ToLower(line), ":")
+		if line = strings.TrimSpace(line); line != "" && kind != "warning" && kind != "hint" {
+			return strings.TrimPrefix(line, "fatal: ")
+		}
+	}
+	return ""
 }
 
 // repositoryVariables are set inside git hooks, and would point git at the user's own repository.
@@ -183,8 +235,7 @@ func (r *repository) run(ctx context.Context, arguments ...string) (string, erro
 		readErr = fmt.Errorf("the file listing is over the limit of %d MiB", maxListing>>20)
 	}
 	if err := command.Wait(); err != nil && readErr == nil {
-		firstLine, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
-		return "", fmt.Errorf("git %s: %s", arguments[0], cmp.Or(strings.TrimPrefix(firstLine, "fatal: "), err.Error()))
+		return "", fmt.Errorf("git %s: %s", arguments[0], cmp.Or(causeIn(complaint.String()), err.Error()))
 	}
 	return output.String(), readErr
 }

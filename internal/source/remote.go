@@ -63,7 +63,13 @@ func (r *Remote) splitPage(refs []string) {
 	r.Folder = r.page[len(r.Ref):]
 }
 
-func (r Remote) scope() string { return path.Join(".", path.Clean("/"+r.Folder)) }
+func (r Remote) scope() string {
+	scope := path.Join(".", path.Clean("/"+r.Folder))
+	if isManifest(path.Base(scope)) {
+		return path.Dir(scope)
+	}
+	return scope
+}
 
 // WithoutCredentials returns an argument fit to print.
 func WithoutCredentials(argument string) string {

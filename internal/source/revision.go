@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path"
@@ -18,12 +20,19 @@ func AtRevision(ctx context.Context, name, revision string) (argument string, ex
 		folder, file = filepath.Dir(name), filepath.Base(name)
 	}
 	git := func(arguments ...string) (string, error) {
-		output, err := exec.CommandContext(ctx, "git", append([]string{"-C", folder, "-c", "core.fsmonitor=false"}, arguments...)...).Output()
+		command := exec.CommandContext(ctx, "git", append([]string{"-C", folder, "-c", "core.fsmonitor=false"}, arguments...)...)
+		command.Env = gitEnvironment()
+		output, err := command.Output()
+		if failure, ran := errors.AsType[*exec.ExitError](err); ran {
+			err = errors.New(causeIn(string(failure.Stderr)))
+		}
 		return strings.TrimSuffix(string(output), "\n"), err
 	}
 	place, err := git("rev-parse", "--show-toplevel", "--show-prefix")
-	if err != nil {
+	if err != nil && strings.HasPrefix(err.Error(), "not a git repository") {
 		return "", false, fmt.Errorf("%s is not in a git repository", name)
+	} else if err != nil {
+		return "", false, fmt.Errorf("%s: git: %w", name, err)
 	}
 	commit, err := git("rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil {
@@ -32,5 +41,6 @@ func AtRevision(ctx context.Context, name, revision string) (argument string, ex
 	top, prefix, _ := strings.Cut(place, "\n")
 	inside := strings.TrimPrefix(path.Join("/", prefix, file), "/")
 	_, err = git("cat-file", "-e", commit+":"+inside)
-	return "file://" + filepath.ToSlash(top) + "#" + commit + ":" + inside, err == nil, nil
+	address := url.URL{Path: filepath.ToSlash(top)}
+	return "file://" + address.EscapedPath() + "#" + commit + ":" + inside, err == nil, nil
 }
