@@ -9,6 +9,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/report"
 	"github.com/skillmoat/skillmoat/internal/scan"
+	"github.com/skillmoat/skillmoat/internal/source"
 )
 
 func addCommand(g *globals) *cobra.Command {
@@ -27,7 +28,7 @@ func addCommand(g *globals) *cobra.Command {
 	detonates := addDetonate(command)
 	failOn := addFailOn(command)
 	return g.inCatalog(command, func(c *call) error {
-		request.Source, c.Detonates = c.arguments[0], *detonates
+		request.Source, c.Detonates = source.WholeSkill(c.arguments[0]), *detonates
 		return c.add(failOn, request)
 	})
 }

@@ -25,13 +25,7 @@ func adminCommand(g *globals) *cobra.Command {
 // subcommand makes a command under "admin". Its usage says how many arguments it takes.
 func subcommand(use, short, example string) *cobra.Command {
 	most := strings.Count(use, " ")
-	return &cobra.Command{Use: use, Short: short, Example: "  skillmoat admin " + example, Args: func(command *cobra.Command, arguments []string) error {
-		// The arguments are not repeated, since one may be a secret that belongs on the input.
-		if len(arguments) < most-strings.Count(use, "[") || len(arguments) > most {
-			return fmt.Errorf("usage: %s\nFor example: %s", command.UseLine(), strings.TrimSpace(command.Example))
-		}
-		return nil
-	}}
+	return &cobra.Command{Use: use, Short: short, Example: "  skillmoat admin " + example, Args: cobra.RangeArgs(most-strings.Count(use, "["), most)}
 }
 
 func withSubcommands(parent *cobra.Command, children ...*cobra.Command) *cobra.Command {
@@ -39,9 +33,22 @@ func withSubcommands(parent *cobra.Command, children ...*cobra.Command) *cobra.C
 	return parent
 }
 
+// longestPage is the most that the server gives of every list, whatever is asked for.
+const longestPage = 5000
+
 // askList shows a list under its heading, whose columns are separated by spaces.
 func askList[T any](r *remote, route string, in any, heading string, row func(T) []string) error {
-	return ask(r, route, in, func(list api.List[T]) [][]string { return tableOf(list.Items, heading, row) })
+	return askPage(r, route, in, func(list api.List[T]) [][]string { return tableOf(list.Items, heading, row) })
+}
+
+// askPage says so when a list fills its page.
+func askPage[T any](r *remote, route string, in any, rows func(api.List[T]) [][]string) error {
+	return ask(r, route, in, func(list api.List[T]) [][]string {
+		if limit, err := r.Flags().GetInt64("limit"); err == nil && limit > 0 && int64(len(list.Items)) >= min(limit, longestPage) {
+			r.PrintErrf("These are the first %d, and there may be more: see --help for the next page.\n", len(list.Items))
+		}
+		return rows(list)
+	})
 }
 
 func tableOf[T any](items []T, heading string, row func(T) []string) [][]string {

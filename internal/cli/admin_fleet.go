@@ -67,7 +67,7 @@ func packageCommands(g *globals) []*cobra.Command {
 				return []string{p.Verdict, p.State, fmt.Sprint(p.Machines), p.Kind, p.Name, p.Digest}
 			})
 		}),
-		g.reporting(reviews, func(r *remote) error { return ask(r, "GET /reviews", reviewPaging(r), reviewRows) }),
+		g.reporting(reviews, func(r *remote) error { return askPage(r, "GET /reviews", reviewPaging(r), reviewRows) }),
 		judge("approve", "Let a package have task tokens, within its capabilities", "POST /packages/{digest}/approve", "The package is approved."),
 		judge("revoke", "Revoke a digest everywhere", "PUT /revocations/{digest}", "The digest is revoked: in the broker now, and on each machine at its next sync."),
 		judge("reinstate", "Undo a revocation", "DELETE /revocations/{digest}", "The digest is no longer revoked."),

@@ -35,7 +35,7 @@ func approveCommand(g *globals) *cobra.Command {
 	}
 	r := &review{}
 	flags := command.Flags()
-	flags.StringVar(&r.keyFile, "key", "", "sign with this SSH key `file`, or with the agent's key if it is a public one (default: the agent's)")
+	flags.StringVar(&r.keyFile, "key", "", "sign with this SSH key `file`, or with the agent's key if it is a public one (default: a listed signer's, in the agent or in ~/.ssh)")
 	flags.StringVar(&r.reason, "reason", "", "why you approve")
 	flags.StringVar(&r.digest, "digest", "", "refuse unless the package still has this `digest`")
 	flags.StringArrayVar(&r.drop, "drop", nil, "take away a `capability`, such as 'send:*.example.net'")
@@ -56,6 +56,11 @@ func (r *review) run(name string) error {
 		return err
 	}
 	key, err := r.Key(r.keyFile, os.Getenv("SSH_AUTH_SOCK"), r.askPassphrase)
+	if home, _ := os.UserHomeDir(); err != nil && r.keyFile == "" && home != "" {
+		if own := r.OwnKeyFile(home); own != "" {
+			key, err = r.Key(own, "", r.askPassphrase)
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/detonate"
 	"github.com/skillmoat/skillmoat/internal/report"
+	"github.com/skillmoat/skillmoat/internal/source"
 )
 
 func detonateCommand(g *globals) *cobra.Command {
@@ -33,7 +34,7 @@ func detonateCommand(g *globals) *cobra.Command {
 		if detonator.Policy, err = g.policy(); err != nil {
 			return err
 		}
-		result, err := detonator.Detonate(ctx, arguments[0])
+		result, err := detonator.Detonate(ctx, source.WholeSkill(arguments[0]))
 		if err != nil {
 			return err
 		}

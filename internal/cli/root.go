@@ -72,7 +72,25 @@ func Commands() *cobra.Command {
 	root.AddCommand(hardenCommand(&g), doctorCommand(&g), guardCommand(&g), runCommand(&g), logCommand(&g))
 	root.AddCommand(respondCommands(&g)...)
 	root.AddCommand(serverCommands(&g)...)
+	explainArguments(root)
 	return root
+}
+
+// explainArguments answers a wrong number of arguments with what the command takes. It does not repeat them, since one
+// may be a secret that belongs on the input. A group of commands keeps its "unknown command".
+func explainArguments(command *cobra.Command) {
+	for _, child := range command.Commands() {
+		explainArguments(child)
+	}
+	if check := command.Args; check != nil && (command.GroupID == "" || !command.HasSubCommands()) {
+		command.Args = func(command *cobra.Command, arguments []string) error {
+			if check(command, arguments) == nil {
+				return nil
+			}
+			example, _, _ := strings.Cut(strings.TrimSpace(command.Example), "\n")
+			return fmt.Errorf("wrong number of arguments\nusage: %s\nexample: %s", command.UseLine(), example)
+		}
+	}
 }
 
 // Run runs the command line, and returns the exit code.

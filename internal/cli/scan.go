@@ -14,6 +14,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/report"
 	"github.com/skillmoat/skillmoat/internal/scan"
+	"github.com/skillmoat/skillmoat/internal/source"
 )
 
 func scanCommand(g *globals) *cobra.Command {
@@ -51,7 +52,7 @@ func scanCommand(g *globals) *cobra.Command {
 			err = scanner.KnowReport(*baseline)
 		}
 		if err == nil && *since != "" {
-			err = scanner.KnowRevision(ctx, arguments, *since)
+			err = scanner.KnowRevision(ctx, wholeSkills(arguments).paths, *since)
 		}
 		if err != nil {
 			return err
@@ -105,10 +106,12 @@ func streamLines(command *cobra.Command, scanner *scan.Scanner, arguments []stri
 		defer showScanProgress(command, scanner)()
 	}
 	var err error
-	result := scanner.Stream(ctx, arguments, func(p *scan.Package) {
+	whole := wholeSkills(arguments)
+	result := scanner.Stream(ctx, whole.paths, func(p *scan.Package) {
 		if ctx.Err() != nil {
 			return
 		}
+		whole.showAsTyped(p)
 		if err = report.PackageLine(command.OutOrStdout(), p); err != nil {
 			cancel()
 		}
@@ -122,8 +125,32 @@ func streamLines(command *cobra.Command, scanner *scan.Scanner, arguments []stri
 func scanWithProgress(command *cobra.Command, scanner *scan.Scanner, arguments []string) *scan.Result {
 	scan.TuneMemory()
 	defer showScanProgress(command, scanner)()
-	return scanner.Scan(command.Context(), arguments)
+	whole := wholeSkills(arguments)
+	result := scanner.Scan(command.Context(), whole.paths)
+	for _, p := range result.Packages {
+		whole.showAsTyped(p)
+	}
+	return result
 }
+
+// widened holds arguments with each SKILL.md replaced by its folder, and what was typed for those.
+type widened struct {
+	paths []string
+	typed map[string]string
+}
+
+func wholeSkills(arguments []string) widened {
+	w := widened{typed: map[string]string{}}
+	for _, argument := range arguments {
+		whole := source.WholeSkill(argument)
+		if w.paths = append(w.paths, whole); whole != argument {
+			w.typed[source.WithoutCredentials(whole)] = source.WithoutCredentials(argument)
+		}
+	}
+	return w
+}
+
+func (w widened) showAsTyped(p *scan.Package) { p.Path = cmp.Or(w.typed[p.Path], p.Path) }
 
 func showScanProgress(command *cobra.Command, scanner *scan.Scanner) (stop func()) {
 	if _, isTerminal := terminalWidth(command.ErrOrStderr()); !isTerminal {

@@ -35,6 +35,8 @@ func verifyCommand(g *globals) *cobra.Command {
 		rows, verdict := statusRows(slices.DeleteFunc(slices.Clone(statuses), catalog.Status.IsUsable))
 		if verdict == policy.Pass {
 			c.say("The catalog is as pinned, and all of its %d package(s) may be used.", len(statuses))
+		} else if verdict == policy.Review && checks.Base != nil {
+			c.say("Only the signers that %s lists count, so merge a new signer first.", *base)
 		}
 		return cmp.Or(c.answer(map[string]any{"verdict": verdict, "packages": statuses}, rows), statusOf(verdict, failOn))
 	})

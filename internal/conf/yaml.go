@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -28,6 +29,23 @@ func ParseYAML(text string) (*Node, error) {
 		return nil, ErrLimit
 	}
 	return root, nil
+}
+
+// ExplainYAML adds to a syntax error the usual causes that cannot be seen in an editor.
+func ExplainYAML(text string, err error) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+		switch content := strings.TrimSpace(line); {
+		case content == "" || content[0] == '#':
+		case strings.Contains(indent, "\t"):
+			return fmt.Errorf("%w; line %d is indented with a tab, and YAML takes only spaces", err, number)
+		case strings.Contains(indent, "\u00a0") || strings.Contains(line, ":\u00a0"):
+			return fmt.Errorf("%w; line %d has a no-break space where YAML needs a plain one", err, number)
+		}
+	}
+	return err
 }
 
 type yamlConverter struct {

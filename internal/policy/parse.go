@@ -42,7 +42,7 @@ func Parse(name string, content []byte) (*File, error) {
 	p := &parser{name: name, text: reveal.Decode(content)}
 	root, err := conf.ParseYAML(p.text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, conf.ExplainYAML(p.text, err))
 	}
 	if version := root.Get("version"); version.String() != strconv.Itoa(FormatVersion) {
 		p.fail(cmp.Or(version, &conf.Node{}), "this release reads policies that start with \"version: %d\"", FormatVersion)
