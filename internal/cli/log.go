@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,6 +64,9 @@ func logLine(r journal.Record, line []byte, format string) string {
 		decision = "(" + decision + ")"
 	}
 	text := fmt.Sprintf("%s  %-6s  %s  %s %.100s", r.Time.Local().Format(time.DateTime), decision, r.Agent, r.Tool, r.Input)
+	if r.Event == "trial" {
+		text += "  (a trial by doctor)"
+	}
 	for _, skill := range r.Skills {
 		text += "  [" + skill.Name + "]"
 	}
@@ -75,12 +79,17 @@ func parseTime(text string) (time.Time, error) {
 	} else if ago, err := time.ParseDuration(text); err == nil {
 		return time.Now().Add(-ago), nil
 	}
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		if count, err := strconv.Atoi(days); err == nil {
+			return time.Now().AddDate(0, 0, -count), nil
+		}
+	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
 		if parsed, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			return parsed, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2h, 2030-12-31 or 2030-12-31T09:00:00Z", text)
+	return time.Time{}, fmt.Errorf("%q is not a time such as 2h, 7d, 2030-12-31 or 2030-12-31T09:00:00Z", text)
 }
 
 func verifyJournal(command *cobra.Command, j journal.Journal, format string) error {

@@ -34,7 +34,7 @@ func (s *survey) walkGit(folder string, entries []fs.DirEntry) {
 		s.protect(folder, true)
 		return
 	}
-	s.covers, s.gitFolders[folder] = append(s.covers, sandbox.Cover{Path: folder, Kind: sandbox.Pinned}), true
+	s.cover(sandbox.Cover{Path: folder, Kind: sandbox.Pinned})
 	var others []fs.DirEntry
 	for _, entry := range entries {
 		switch file := filepath.Join(folder, entry.Name()); {
@@ -64,7 +64,7 @@ func (s *survey) protectGitSettings(file string) {
 	}
 	isClean := len(cleaned) == len(content)
 	if s.protect(file, isClean); !isClean {
-		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
+		s.cover(sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
 	}
 	if !bytes.Contains(lower, []byte("path")) {
 		return

@@ -111,7 +111,7 @@ func (p *plan) addPaths(permits policy.Permits) error {
 	})
 	if p.Project != "" {
 		p.Reservation = &sandbox.Reservation{Folder: p.Project}
-		for _, name := range reservedNames {
+		for _, name := range reservedNames(p.home) {
 			if path := filepath.Join(p.Project, name); !slices.ContainsFunc(writable, func(other string) bool { return places.Within(other, path) }) {
 				p.Reservation.Names = append(p.Reservation.Names, name)
 			}

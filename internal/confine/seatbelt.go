@@ -48,7 +48,7 @@ func (p *plan) seatbelt(scratch string, proxyPort int) string {
 	}
 	if p.Reservation != nil {
 		// A pattern also holds for what does not exist, at any depth.
-		names := []string{`CLAUDE\.md`, `AGENTS\.md`}
+		names := []string{`CLAUDE\.md`, `AGENTS\.md`, `\.(agents|codex|cursor|gemini|idea|envrc)`}
 		for _, name := range slices.DeleteFunc(slices.Clone(p.Reservation.Names), func(name string) bool { return name == ".git" }) {
 			names = append(names, regexp.QuoteMeta(name))
 		}

@@ -7,9 +7,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/conf"
@@ -21,7 +25,16 @@ import (
 )
 
 // reservedNames are held even when absent, since a client or an editor that is open on the project would act on them at once.
-var reservedNames = []string{".claude", ".agents", ".codex", ".cursor", ".gemini", ".mcp.json", ".git", ".vscode", ".idea"}
+// Some are held only if their program's folder shows that the user has it.
+func reservedNames(home string) []string {
+	names := []string{".claude", ".mcp.json", ".git", ".vscode"}
+	for _, other := range [][2]string{{".codex", ".codex"}, {".codex", ".agents"}, {".cursor", ".cursor"}, {".gemini", ".gemini"}, {".config/JetBrains", ".idea"}} {
+		if exists(filepath.Join(home, other[0])) {
+			names = append(names, other[1])
+		}
+	}
+	return names
+}
 
 // toolSettings make an editor, a shell or git run something.
 var toolSettings = []string{".vscode", ".idea", ".zed", ".devcontainer", ".devcontainer.json", ".exrc", ".nvim.lua", ".lazy.lua", ".dir-locals.el",
@@ -38,6 +51,10 @@ type survey struct {
 	// spares reports whether the user has let the sandbox read or write a path.
 	spares func(path string, isWrite bool) bool
 
+	helpers errgroup.Group
+	folders atomic.Int64
+	// mutex guards the findings during the walk.
+	mutex    sync.Mutex
 	covers   []sandbox.Cover
 	unlisted []string
 	// settings maps each path that configures something to what was there.
@@ -55,7 +72,10 @@ type setting struct {
 func surveyOf(top string, hidesSettings bool, spares func(string, bool) bool) *survey {
 	s := &survey{top: top, hidesSettings: hidesSettings, spares: spares, settings: map[string]setting{}, gitFolders: map[string]bool{},
 		index: sync.OnceValue(func() []byte { return indexOf(top) })}
+	s.helpers.SetLimit(runtime.GOMAXPROCS(0) - 1)
 	s.walk(top, place{})
+	_ = s.helpers.Wait() // they return no error
+	slices.SortStableFunc(s.covers, func(a, b sandbox.Cover) int { return strings.Compare(a.Path, b.Path) })
 	return s
 }
 
@@ -70,7 +90,9 @@ func (s *survey) walk(folder string, at place) {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrPermission) {
 		// The sandbox might know the names in it, or make it readable.
+		s.mutex.Lock()
 		s.unlisted = append(s.unlisted, folder)
+		s.mutex.Unlock()
 		s.hide(folder)
 		return
 	}
@@ -88,7 +110,7 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 		if at.amongDependency && !entry.IsDir() && !isSpecial && name != ".git" {
 			continue
 		}
-		file, tail := filepath.Join(folder, name), path.Join(at.tail, name)
+		file, tail := folder+string(filepath.Separator)+name, strings.TrimPrefix(at.tail+"/"+name, "/")
 		isSecret := !at.amongDependency && s.mustHide(file, tail, entry)
 		if !at.inSettings && (name == ".git" && !entry.IsDir() || !at.amongDependency && configures(tail, name)) {
 			if inner.inSettings = true; !s.spares(file, true) {
@@ -106,7 +128,10 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 		case entry.IsDir():
 			inner.tail = path.Join(path.Base("./"+at.tail), name)
 			inner.amongDependency = at.amongDependency || !s.hidesSettings && slices.Contains(dependencyFolders, name)
-			s.walk(file, inner)
+			// A small project is done before another thread could start.
+			if s.folders.Add(1) < 64 || !s.helpers.TryGo(func() error { s.walk(file, inner); return nil }) {
+				s.walk(file, inner)
+			}
 		}
 	}
 }
@@ -114,9 +139,19 @@ func (s *survey) walkEntries(folder string, entries []fs.DirEntry, at place) {
 func (s *survey) protect(file string, needsCover bool) {
 	folder, _ := os.Stat(filepath.Dir(file)) // both were just listed
 	self, _ := os.Lstat(file)
+	s.mutex.Lock()
 	s.settings[file] = setting{folder, self}
+	s.mutex.Unlock()
 	if needsCover {
-		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.ReadOnly})
+		s.cover(sandbox.Cover{Path: file, Kind: sandbox.ReadOnly})
+	}
+}
+
+func (s *survey) cover(c sandbox.Cover) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.covers = append(s.covers, c); c.Kind == sandbox.Pinned {
+		s.gitFolders[c.Path] = true
 	}
 }
 
@@ -127,7 +162,7 @@ func (s *survey) hide(file string) {
 	} else if filepath.Ext(file) == ".json" {
 		cover.Content = []byte("{}\n")
 	}
-	s.covers = append(s.covers, cover)
+	s.cover(cover)
 }
 
 // mustHide leaves alone what git would show anyway.
@@ -141,7 +176,7 @@ func (s *survey) redact(file string) {
 	}
 	content := readSmall(file)
 	if cleaned := withoutCredentials(file, content); !bytes.Equal(cleaned, content) && !s.isAsCommitted(file) {
-		s.covers = append(s.covers, sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
+		s.cover(sandbox.Cover{Path: file, Kind: sandbox.Hidden, Content: cleaned})
 	}
 }
 
@@ -186,8 +221,11 @@ func (s *survey) forbids(file string, isNewRepository func(string) bool) bool {
 
 func holdsSecrets(file, tail string, entry fs.DirEntry) bool {
 	d, _ := effect.DataAt(tail)
+	if !d.Class.Secret() {
+		return false
+	}
 	// The tail may match by a folder that has been looked at already.
-	if above, _ := effect.DataAt(path.Dir(tail)); !d.Class.Secret() || above.Class == d.Class {
+	if above, _ := effect.DataAt(path.Dir(tail)); above.Class == d.Class {
 		return false
 	}
 	if entry.Name() == ".npmrc" && entry.Type().IsRegular() {

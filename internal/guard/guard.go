@@ -66,6 +66,9 @@ func (h *hearing) object(o outcome, rule, format string, arguments ...any) {
 	}
 }
 
+// TrialConversation is the one in which "skillmoat doctor" makes its calls.
+const TrialConversation = "skillmoat-doctor"
+
 // MaxInput bounds a hook's input, which holds whole files and results.
 const MaxInput = 64 << 20
 
@@ -132,6 +135,9 @@ func (h *hearing) record(isObserved bool) error {
 	r := journal.Record{Time: time.Now().UTC(), User: cmp.Or(os.Getenv("USER"), strconv.Itoa(os.Getuid())), Agent: string(h.Client),
 		Conversation: brief(h.conversation, 100), Folder: brief(h.folder, 500), Event: string(h.moment), Tool: brief(h.tool, 100),
 		Decision: h.decision.outcome.String(), Observed: isObserved, Rule: h.decision.rule, Reason: h.decision.reason}
+	if h.conversation == TrialConversation {
+		r.Event = "trial"
+	}
 	if h.decision.routed != "" && !isObserved {
 		r.Rule = cmp.Or(r.Rule, "sandbox")
 	}

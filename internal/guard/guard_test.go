@@ -233,10 +233,10 @@ func TestTheOtherDialects(t *testing.T) {
 
 func TestAnAgentCannotUndoAResponse(t *testing.T) {
 	m := newMachine(t, nil)
-	for _, command := range []string{"skillmoat restore --yes a", "cd /tmp && skillmoat baseline", "skillmoat admin approvals allow 1", "skillmoat logout"} {
+	for _, command := range []string{"skillmoat restore --yes a", "cd /tmp && skillmoat baseline", "skillmoat admin approvals allow 1", "skillmoat logout", "nice skillmoat --root / restore a", "sh -c 'skillmoat login x'"} {
 		m.expect("deny only a person", bash(command))
 	}
-	for _, command := range []string{"skillmoat restore --help", "skillmoat run -- dotnet restore", "skillmoat inventory"} {
+	for _, command := range []string{"skillmoat restore --help", "skillmoat run -- dotnet restore", "skillmoat inventory", "skillmoat scan admin"} {
 		m.expect("silent", bash(command))
 	}
 }

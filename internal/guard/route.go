@@ -120,8 +120,11 @@ func isScript(file string) bool {
 }
 
 func (h *hearing) isSkillmoat(program string) bool {
+	if filepath.Base(program) == "skillmoat" || !strings.Contains(program, "/") {
+		return filepath.Base(program) == "skillmoat"
+	}
 	own, _ := os.Executable() // without it, the usual name is still known
-	return program == "skillmoat" || strings.Contains(program, "/") && h.real(program) == own
+	return h.real(program) == own
 }
 
 // prefix also passes on the variables that the commands set, and the ordinary files outside the project that they name.
@@ -206,7 +209,7 @@ func (h *hearing) stopWidening() {
 	}
 	for _, c := range h.simpleCommands() {
 		own := append([]string{c.program}, c.words...)
-		start := slices.IndexFunc(own, func(word string) bool { return filepath.Base(word) == "skillmoat" || h.isSkillmoat(word) })
+		start := slices.IndexFunc(own, h.isSkillmoat)
 		if start < 0 || !slices.Contains(own[start:], "run") {
 			continue
 		}

@@ -56,9 +56,20 @@ func (h *hearing) pathsRead() (paths []string) {
 	return paths
 }
 
-// isForPeople picks out Skillmoat's commands that approve, or undo a protection.
-func isForPeople(word string) bool {
-	return slices.Contains([]string{"approve", "revoke", "harden", "restore", "baseline", "admin", "login", "logout"}, word)
+// callsForPeople picks out Skillmoat's commands that approve, or undo a protection, behind any wrapper.
+func (h *hearing) callsForPeople(c simpleCommand) bool {
+	words := append([]string{c.program}, c.words...)
+	at := slices.IndexFunc(words[:min(len(words), 8)], h.isSkillmoat)
+	if at < 0 || slices.Contains([]string{"echo", "printf", "grep", "rg", "git", "man"}, c.program) {
+		return false
+	}
+	// Its own options all take a value.
+	for words = words[at+1:]; len(words) > 1 && strings.HasPrefix(words[0], "-"); words = words[1:] {
+		if !strings.Contains(words[0], "=") {
+			words = words[1:]
+		}
+	}
+	return len(words) > 0 && slices.Contains([]string{"approve", "revoke", "harden", "restore", "baseline", "admin", "login", "logout"}, words[0])
 }
 
 // stopTamperingByName covers the programs that disable a file without writing to it, and Skillmoat's own under any name.
@@ -66,7 +77,7 @@ func (h *hearing) stopTamperingByName() {
 	for _, c := range h.simpleCommands() {
 		paths, verb := c.paths, append(c.words, "")[0]
 		switch program := filepath.Base(c.program); {
-		case h.isSkillmoat(c.program) && slices.ContainsFunc(c.words[:slices.Index(append(slices.Clip(c.words), "--"), "--")], isForPeople):
+		case h.callsForPeople(c):
 			h.stopTampering(effect.Effect{Kind: effect.Weaken, Target: "Skillmoat"})
 			continue
 		case program == "mv" && paths != nil:

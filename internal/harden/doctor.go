@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/conf"
+	"github.com/skillmoat/skillmoat/internal/guard"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 )
 
@@ -49,7 +50,7 @@ func (s Setup) Try(ctx context.Context, project string) (trials []Trial) {
 		return nil
 	}
 	shellCall := func(command string) string {
-		payload, _ := json.Marshal(object{"hook_event_name": events[0], "session_id": "skillmoat-doctor", "cwd": s.Places.Home, "tool_name": "Bash",
+		payload, _ := json.Marshal(object{"hook_event_name": events[0], "session_id": guard.TrialConversation, "cwd": s.Places.Home, "tool_name": "Bash",
 			"tool_input": object{"command": command}}) // it holds only texts
 		return string(payload)
 	}

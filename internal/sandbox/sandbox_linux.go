@@ -23,6 +23,7 @@ type Sandbox struct {
 	resolver *os.File
 	observer Observer
 	isTraced atomic.Bool
+	tracer   sync.WaitGroup
 	asking   sync.Mutex
 	replies  chan message
 	events   chan message
@@ -128,7 +129,7 @@ func (s *Sandbox) dispatch() {
 			s.replies <- m
 		case m.Topic == tracing:
 			s.isTraced.Store(true)
-			go s.trace(m.descriptors[0])
+			s.tracer.Go(func() { s.trace(m.descriptors[0]) })
 		default:
 			s.events <- m
 		}
@@ -294,6 +295,7 @@ func (s *Sandbox) Close() {
 	for range s.events {
 		continue
 	}
+	s.tracer.Wait()
 	_ = s.wire.Close()
 	if s.root != nil {
 		_ = s.root.Close()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/skillmoat/skillmoat/internal/server/access"
 	"github.com/skillmoat/skillmoat/internal/server/api"
@@ -33,9 +34,10 @@ func (s *Server) operations() []operation {
 }
 
 func (s *Server) identityOperations() []operation {
+	description := sync.OnceValues(s.describe)
 	return []operation{
 		define("openapi", "GET /openapi.json", anyLogin, "This description",
-			func(context.Context, caller, none) (object, error) { return s.describe() }),
+			func(context.Context, caller, none) (object, error) { return description() }),
 		define("me", "GET /me", anyToken, "Who the token stands for", func(_ context.Context, c caller, _ none) (api.Identity, error) {
 			return api.Identity{Token: c.Token, Roles: append([]string{}, c.Roles...), Tasks: c.Policy.TasksOf(c.Roles), FleetKey: s.fleet.Key.Public().(ed25519.PublicKey),
 				Powers: slices.DeleteFunc(c.Policy.PowersOf(c.Roles), func(power string) bool { return !c.May(power) })}, nil

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/skillmoat/skillmoat/internal/conf"
 	"github.com/skillmoat/skillmoat/internal/server/api"
 )
 
@@ -35,7 +36,7 @@ func Parse(text string) (*Policy, error) {
 	if p.Version != FormatVersion && (err == nil || p.Version != 0 || errors.Is(err, io.EOF)) {
 		return nil, fmt.Errorf(`this release reads access policies that start with "version: %d"`, FormatVersion)
 	} else if err != nil {
-		return nil, err
+		return nil, conf.ExplainYAML(text, err)
 	} else if !errors.Is(decoder.Decode(new(any)), io.EOF) {
 		return nil, errors.New(`an access policy is one YAML document; remove the "---" that starts a second`)
 	}

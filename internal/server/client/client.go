@@ -190,8 +190,8 @@ func (c *Client) Export(ctx context.Context, search api.Search, out io.Writer) e
 
 // AwaitScan asks for a submission until a worker has finished it.
 func (c *Client) AwaitScan(ctx context.Context, s api.Scan) (_ api.Scan, err error) {
-	for err == nil && s.State == "queued" {
-		time.Sleep(250 * time.Millisecond)
+	for pause := 10 * time.Millisecond; err == nil && s.State == "queued"; pause = min(pause*3/2, time.Second) {
+		time.Sleep(pause)
 		s, err = Call[api.Scan](ctx, c, "GET /scans/{id}", api.ByID{ID: s.ID})
 	}
 	return s, err
