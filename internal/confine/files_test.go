@@ -166,9 +166,9 @@ func TestToolchainsUnderTheHomeWork(t *testing.T) {
 		"~/.pyenv/shims/tool-a": "#!/bin/sh\nexec ~/.pyenv/versions/1/bin/a\n", "~/.pyenv/versions/1/bin/a": "#!/bin/sh\necho a\n",
 		"~/.nvm/versions/node/v1/lib/b.js": "#!/bin/sh\necho b\n", "~/.nvm/versions/node/v1/bin/.keep": "",
 		"~/.cargo/bin/tool-c": "#!/bin/sh\ncat ~/.rustup/c\n", "~/.rustup/c": "c", "~/.cargo/credentials.toml": "made-up",
-		"~/.local/bin/.keep": "", "~/.local/share/keyrings/a": "made-up", "~/notes.txt": "made-up"})
+		"~/Documents/a": "made-up", "~/.local/bin/.keep": "", "~/.local/share/keyrings/a": "made-up", "~/notes.txt": "made-up"})
 	must(t, os.Symlink("../lib/b.js", d.path("~/.nvm/versions/node/v1/bin/tool-b")))
-	d.Environment = []string{strings.ReplaceAll("PATH=~/.pyenv/shims:~/.nvm/versions/node/v1/bin:~/.cargo/bin:~/.local/bin:~:/tmp:"+searchPath, "~", d.home)}
+	d.Environment = []string{strings.ReplaceAll("PATH=~/.pyenv/shims:~/.nvm/versions/node/v1/bin:~/.cargo/bin:~/.local/bin:~:~/Documents:/tmp:"+searchPath, "~", d.home)}
 	d.want("tool-a; tool-b; tool-c; grep -rl made-up ~", "a\nb\nc")
 	d.wantFailures("touch ~/.cargo/bin/x")
 }

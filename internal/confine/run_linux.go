@@ -41,7 +41,9 @@ func Run(r *Request) (code int, err error) {
 	}
 	err = <-opened
 	defer func() { go signal.Stop(signals) }() // it takes a while, and the program may be about to end anyway
-	if err != nil {
+	if err != nil && r.Skill != nil {
+		return 0, fmt.Errorf("%w\nIf the guard sent this command here, \"sandbox: {route: off}\" in your policy runs skills' scripts without a sandbox", err)
+	} else if err != nil {
 		return 0, err
 	}
 	if planErr != nil {

@@ -37,6 +37,10 @@ func Toolchains(searchPath, home string) (mounts []sandbox.Mount) {
 		if folder = filepath.Clean(folder); !filepath.IsAbs(folder) || withinAny(folder, systemFolders) || !exists(folder) {
 			continue
 		}
+		// ~/Documents is no toolchain, whatever PATH says.
+		if filepath.Dir(folder) == home && !slices.Contains([]string{"bin", ".bin", "scripts", ".scripts", "tools"}, filepath.Base(folder)) {
+			continue
+		}
 		paths = append(paths, folder)
 		relative, _ := filepath.Rel(home, folder) // without a home, nothing is managed
 		for part := range strings.FieldsSeq(managed[filepath.ToSlash(relative)]) {

@@ -77,6 +77,12 @@ func (h *hearing) route() {
 	if routed == h.subject || exists(sandbox.Marker) {
 		return
 	}
+	// These decide which policy "run" reads, and which folder it keeps out.
+	for word := range strings.FieldsFuncSeq(h.subject, func(r rune) bool { return strings.ContainsRune(" \t\n;&|(\"'", r) }) {
+		if name, _, assigns := strings.Cut(word, "="); assigns && slices.Contains([]string{"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"}, name) {
+			h.object(ask, "sandbox", "this call sets %s, which changes what the skill's sandbox holds.", name)
+		}
+	}
 	// The client's rules will see the new command, so what they would have made of the old one is settled here.
 	switch rules := h.clientRules(); {
 	case rules.stops(rules.deny, h.subject, calls):

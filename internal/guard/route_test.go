@@ -31,7 +31,7 @@ func withActiveSkill(t *testing.T, files map[string]string) machine {
 func (m machine) routed(command string) string {
 	payload, _ := json.Marshal(map[string]any{"hook_event_name": "PreToolUse", "session_id": "a", "prompt_id": "p1", "permission_mode": "default",
 		"cwd": m.Places.Home + "/project", "tool_name": "Bash",
-		"tool_input": map[string]any{"command": strings.NewReplacer("SKILL", m.Places.Home+"/"+notes, "HOME", m.Places.Home).Replace(command), "timeout": 5}})
+		"tool_input": map[string]any{"command": strings.NewReplacer("_HOME", "_HOME", "SKILL", m.Places.Home+"/"+notes, "HOME", m.Places.Home).Replace(command), "timeout": 5}})
 	reply := m.Decide(m.Context(), strings.NewReader(string(payload)))
 	var answer struct {
 		HookSpecificOutput struct {
@@ -85,6 +85,7 @@ func TestASkillsScriptsAreRouted(t *testing.T) {
 		"skillmoat run --skill notes python3 own.py --verbose":          "",
 		"skillmoat --root x run true":                                   "ask",
 		"cat SKILL/scripts/a.py":                                        "",
+		"XDG_CONFIG_HOME=. sh SKILL/scripts/b.sh":                       "ask XDG_CONFIG_HOME=. RUN --env XDG_CONFIG_HOME -- sh SKILL/scripts/b.sh",
 		"python3 own.py":                                                "",
 		"skillmoat run --skill notes -- python3 SKILL/scripts/a.py":     "",
 		"skillmoat run --read HOME -- python3 SKILL/scripts/a.py":       "ask",
