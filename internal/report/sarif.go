@@ -84,17 +84,18 @@ func sarifMessage(text string) object {
 }
 
 func sarifLocation(p *scan.Package, place scan.Place) object {
-	name := filepath.ToSlash(fileOf(p, place.File))
-	// A file of a remote source is named as it is in its package.
-	if strings.Contains(p.Folder, "://") || strings.Contains(p.Folder, "@") && strings.Contains(p.Folder, ":") {
-		name = place.File
+	name, artifact := filepath.ToSlash(fileOf(p, place.File)), object{}
+	// The base keeps the files of two repositories apart.
+	if p.Repository != "" {
+		name, artifact["uriBaseId"] = path.Join(p.RepositoryFolder, place.File), p.Repository
 	}
 	uri := url.URL{Path: path.Clean(name)}
 	if filepath.IsAbs(name) {
 		uri.Scheme, uri.Path = "file", path.Join("/", name)
 	}
+	artifact["uri"] = uri.String()
 	return object{"physicalLocation": object{
-		"artifactLocation": object{"uri": uri.String()},
+		"artifactLocation": artifact,
 		"region":           object{"startLine": place.Line, "startColumn": place.Column, "endLine": place.EndLine, "endColumn": place.EndColumn},
 	}}
 }

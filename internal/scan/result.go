@@ -40,6 +40,9 @@ type Package struct {
 	Contains []string `json:"contains,omitempty"`
 	// Folder is what the names of its files are relative to.
 	Folder string `json:"folder"`
+	// Repository is the git URL that it came from, if any, and RepositoryFolder is Folder as seen from that repository's root.
+	Repository       string `json:"-"`
+	RepositoryFolder string `json:"-"`
 
 	// Files and Records are kept if the scanner is asked to. Records covers the nested packages too.
 	Files   []File         `json:"-"`

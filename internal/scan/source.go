@@ -95,6 +95,9 @@ func (s *openSource) complete(p *bundle.Package) []member {
 		records[relative(p.Folder(), member.Path)] = member.Record
 	}
 	o.Digest, o.Path, o.Folder = records.Digest(), s.shownPath(p.Path), s.shownPath(p.Folder())
+	if s.tree.Origin != nil {
+		o.Repository, o.RepositoryFolder = s.argument, p.Folder()
+	}
 	if s.scanner.KeepsFiles {
 		o.Records = records
 	}
