@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/bundle"
 	"github.com/skillmoat/skillmoat/internal/places"
+	"github.com/skillmoat/skillmoat/internal/secret"
 	"github.com/skillmoat/skillmoat/internal/source"
 )
 
@@ -132,7 +133,8 @@ func (m *memory) outcome(tree *source.Tree, p *bundle.Package, work func(*source
 	}
 	view := tree.Watched(p.Path)
 	o := work(view)
-	if o.isCutShort {
+	// The trace names what the package mentions, and cannot be blanked out as a report is.
+	if o.isCutShort || slices.ContainsFunc(view.Trace().Questions, func(q source.Question) bool { return secret.Redact(q.Path) != q.Path }) {
 		return o
 	}
 	if encoded, err := cbor.Marshal(remembered{Trace: view.Trace(), Package: o.Package, Members: o.members}); err == nil {
