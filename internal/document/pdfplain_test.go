@@ -72,6 +72,8 @@ func TestAnyDoubtIsLeftToPDFium(t *testing.T) {
 		"white": "1 g" + words, "white in a form": "1 g /Form Do", "white by inks": "0 0 0 0 k" + words, "transparent": "/Clear gs" + words,
 		"unpainted": "3 Tr" + words, "small": "0.2 0 0 0.2 0 0 cm" + words, "off the page": "1 0 0 1 900 0 cm" + words,
 		"covered": words + "1 g 49 599 32 9 re f", "on its own colour": "0 0 600 800 re f" + words,
+		"white, then a space":  "1 g /DeviceRGB cs" + words,
+		"white, then two":      "1 g /Pattern cs /DeviceGray cs" + words,
 		"out of order":         "BT /G 10 Tf 56 600 Td (B) Tj -6 0 Td (A) Tj ET",
 		"printed twice":        "BT /G 10 Tf 50 600 Td [(A) 590 (A)] TJ ET",
 		"perhaps a space":      "BT /G 10 Tf 50 600 Td [(A) -150 (B)] TJ ET",

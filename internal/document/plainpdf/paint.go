@@ -154,6 +154,8 @@ func (p *painter) paint(operator keyword, operands []any) bool {
 		p.setColour(numbers(operands, 3)...)
 	case "cs":
 		need(len(operands) == 1 && slices.Contains([]name{"Pattern", "DeviceRGB", "DeviceGray"}, must[name](operands[0])))
+		// Readers differ over whether a new colour space makes the colour black.
+		need(operands[0] == name("Pattern") || p.colour == 0 && !p.isPattern)
 		p.colour, p.isPattern = 0, operands[0] == name("Pattern")
 	case "scn":
 		need(p.isPattern && len(operands) == 1 && must[name](operands[0]) != "")
