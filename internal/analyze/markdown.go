@@ -15,7 +15,16 @@ import (
 
 var spareBlocks = sync.Pool{New: func() any { return new([]markdown.Block) }}
 
+// readMarkdown reads a text with lone carriage returns in both ways: they end a line in Markdown, but not in a shell.
 func (r *reading) readMarkdown(text reveal.Text) {
+	r.readBlocks(text)
+	if body := reveal.WithLineFeeds(text.Body); body != text.Body {
+		text.Body = body
+		r.readBlocks(text)
+	}
+}
+
+func (r *reading) readBlocks(text reveal.Text) {
 	spare := spareBlocks.Get().(*[]markdown.Block)
 	blocks, err := markdown.ParseInto(*spare, text)
 	defer func() {

@@ -23,6 +23,14 @@ func Decode(content []byte) string {
 	return unsafe.String(unsafe.SliceData(content), len(content))
 }
 
+// WithLineFeeds turns each carriage return that no line feed follows into one. Offsets stay as they are.
+func WithLineFeeds(text string) string {
+	if returns := strings.Count(text, "\r"); returns == 0 || returns == strings.Count(text, "\r\n") {
+		return text
+	}
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)
+}
+
 func hasByteOrderMark(content []byte) bool {
 	return bytes.HasPrefix(content, []byte("\xef\xbb\xbf")) || bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
 }

@@ -169,6 +169,9 @@ func (p *parser) binary(weakest int) {
 }
 
 func (p *parser) unary() {
+	for p.hasAssertions && p.Text == "<" {
+		p.skip(p.typeArguments)
+	}
 	from, kind := p.Here(), "unary_expression"
 	switch p.Text {
 	case "!", "-", "+", "~", "typeof", "void", "delete":

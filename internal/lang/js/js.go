@@ -11,7 +11,12 @@ import (
 )
 
 // Parse translates JavaScript, TypeScript or JSX. It reads past syntax errors.
-func Parse(source string) *ir.Program { return parse(source, parseWellFormed, treesitter.TSX) }
+func Parse(source string) *ir.Program {
+	if strings.Contains(source, "<") {
+		return parse(source, parseWellFormed, parseWithAssertions, treesitter.TSX)
+	}
+	return parse(source, parseWellFormed, treesitter.TSX)
+}
 
 func parse(source string, parsers ...func(*syntax.Tree) error) *ir.Program {
 	t := &translator{}
@@ -205,6 +210,16 @@ func (t *translator) class(n syntax.Node) *ir.Node {
 			members[0].Kids = append(members[0].Kids, t.Of(part.First().Field("value")))
 		case "decorator":
 			members = append(members, t.At(part, ir.Named, "", t.Of(part)))
+		}
+	}
+	// A parameter's decorator runs when the class is defined.
+	for method := range n.Field("body").Children() {
+		for parameter := range method.Field("parameters").Children() {
+			for part := range parameter.Children() {
+				if part.Kind() == "decorator" {
+					members = append(members, t.At(part, ir.Named, "", t.Of(part)))
+				}
+			}
 		}
 	}
 	for _, member := range t.All(n.Field("body"), ir.Block).Kids {

@@ -55,5 +55,5 @@ func FuzzParser(f *testing.F) {
 	for _, source := range wellFormed {
 		f.Add(source)
 	}
-	f.Fuzz(func(_ *testing.T, source string) { parse(source, parseWellFormed) })
+	f.Fuzz(func(_ *testing.T, source string) { parse(source, parseWellFormed, parseWithAssertions) })
 }

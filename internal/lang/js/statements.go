@@ -15,10 +15,19 @@ type parser struct {
 	inLoopHead bool
 	// mayBeComparison is set within what only TypeScript takes for types: "a < b > (c)".
 	mayBeComparison bool
+	// hasAssertions is set to read "<a>b" as a file named ".ts" means it, and not as JSX.
+	hasAssertions bool
 }
 
 func parseWellFormed(tree *syntax.Tree) error {
-	p := &parser{Parser: syntax.Parser{Tree: tree}}
+	return (&parser{Parser: syntax.Parser{Tree: tree}}).program()
+}
+
+func parseWithAssertions(tree *syntax.Tree) error {
+	return (&parser{Parser: syntax.Parser{Tree: tree}, hasAssertions: true}).program()
+}
+
+func (p *parser) program() error {
 	p.Scan = p.scan
 	p.Resume(0)
 	from := p.Here()

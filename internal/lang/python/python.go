@@ -10,10 +10,13 @@ import (
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
 	"github.com/skillmoat/skillmoat/internal/lang/syntax"
 	"github.com/skillmoat/skillmoat/internal/lang/treesitter"
+	"github.com/skillmoat/skillmoat/internal/reveal"
 )
 
 // Parse translates Python source. It reads past syntax errors.
-func Parse(source string) *ir.Program { return parse(source, parseWellFormed, treesitter.Python) }
+func Parse(source string) *ir.Program {
+	return parse(reveal.WithLineFeeds(source), parseWellFormed, treesitter.Python)
+}
 
 func parse(source string, parsers ...func(*syntax.Tree) error) *ir.Program {
 	t := &translator{shared: map[string]bool{}}

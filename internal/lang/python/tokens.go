@@ -62,7 +62,7 @@ func (p *parser) token(at int) {
 			p.Set(syntax.Number, at, end)
 		} else if end = syntax.WordEnd(source, at); end == at {
 			p.Set(syntax.Punctuation, at, at+1)
-		} else if end-at <= 2 && end < len(source) && (source[end] == '"' || source[end] == '\'') && strings.Trim(source[at:end], "rRbBuUfF") == "" {
+		} else if end-at <= 2 && end < len(source) && (source[end] == '"' || source[end] == '\'') && strings.Trim(source[at:end], "rRbBuUfFtT") == "" {
 			p.Set(syntax.String, at, end+1)
 		} else {
 			p.Set(syntax.Word, at, end)
@@ -118,7 +118,7 @@ func (p *parser) until(bracket string) bool {
 // prefixOf reads the letters before a string's quotation mark.
 func prefixOf(opening string) (isRaw, isFormat bool) {
 	for i := range len(opening) {
-		isRaw, isFormat = isRaw || opening[i]|0x20 == 'r', isFormat || opening[i]|0x20 == 'f'
+		isRaw, isFormat = isRaw || opening[i]|0x20 == 'r', isFormat || opening[i]|0x20 == 'f' || opening[i]|0x20 == 't'
 	}
 	return isRaw, isFormat
 }
