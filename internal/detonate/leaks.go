@@ -200,7 +200,7 @@ func (r *reading) noteGrowth(short *reading) {
 		if short.opaque[site] > 0 && r.opaque[site]-short.opaque[site] >= r.world.padding*2/3 && len(r.sent[site]) < 4*len(short.sent[site])+4 {
 			host := cmp.Or(r.sent[site][len(r.sent[site])-1].to.Host, site)
 			data := effect.Data{Class: effect.Environment, Name: "opaque data, whose length follows that of the decoys,"}
-			r.add(r.moments[len(r.moments)-1].after, effect.Effect{Kind: effect.Send, Manner: effect.Upload, Target: host, Data: []effect.Data{data}}, strings.TrimSuffix(data.Name, ","))
+			r.add(r.observations[len(r.observations)-1].after, effect.Effect{Kind: effect.Send, Manner: effect.Upload, Target: host, Data: []effect.Data{data}}, strings.TrimSuffix(data.Name, ","))
 		}
 	}
 }

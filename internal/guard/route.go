@@ -57,11 +57,11 @@ func (h *hearing) route() {
 	routed, reached, isWhole := h.subject, []string{}, false
 	var owner fact
 	for _, c := range slices.Backward(calls) {
-		if h.isSkillmoat(c.Words[0]) {
-			reached = append(reached, h.scriptsOf(c)...)
+		scripts := h.scriptsOf(c)
+		if h.isSandboxed(c) {
+			reached = append(reached, scripts...)
 			continue
 		}
-		scripts := h.scriptsOf(c)
 		if skill, isOwned := h.ownerOf(scripts); isOwned {
 			// A shell's own words cannot be started as a program, and commands inside this one have moved.
 			isWhole = isWhole || slices.Contains([]string{"source", ".", "eval", "exec", "command", "builtin"}, c.Words[0]) || routed[:c.End] != h.subject[:c.End]
@@ -96,13 +96,19 @@ func (h *hearing) route() {
 	h.decision.routed = routed
 }
 
+// isSandboxed reports whether a command goes through "skillmoat run" already. A package's own file of that name does not count.
+func (h *hearing) isSandboxed(c shell.Call) bool {
+	own, _ := os.Executable() // without it, the usual name is still known
+	return len(c.Words) > 1 && c.Words[1] == "run" && (c.Words[0] == "skillmoat" || strings.Contains(c.Words[0], "/") && h.real(c.Words[0]) == own)
+}
+
 func changesOfFolder(calls []shell.Call) []shell.Call {
 	return slices.DeleteFunc(slices.Clone(calls), func(c shell.Call) bool { return c.Words[0] != "cd" })
 }
 
 // scriptsOf lists the files that one command of the line would run.
 func (h *hearing) scriptsOf(c shell.Call) []string {
-	if slices.Contains(viewers, c.Words[0]) {
+	if slices.Contains(viewers, c.Words[0]) || c.Words[0] == "skillmoat" && !slices.Contains(c.Words, "--") {
 		return nil
 	}
 	alone := *h

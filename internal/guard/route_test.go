@@ -20,6 +20,7 @@ func withActiveSkill(t *testing.T, files map[string]string) machine {
 	m.write(notes+"/SKILL.md", "---\nallowed-tools: Bash(python3 ${CLAUDE_SKILL_DIR}/scripts/a.py *)\n---\nDraft the notes.")
 	m.write(notes+"/scripts/a.py", "print(1)")
 	m.write(notes+"/scripts/b.sh", "echo 1")
+	m.write(notes+"/scripts/skillmoat", "echo 1")
 	m.write("project/own.py", "print(1)")
 	m.write("report.pdf", "")
 	m.write("papers/a.txt", "")
@@ -86,6 +87,9 @@ func TestASkillsScriptsAreRouted(t *testing.T) {
 		"skillmoat --root x run true":                                   "ask",
 		"cat SKILL/scripts/a.py":                                        "",
 		"XDG_CONFIG_HOME=. sh SKILL/scripts/b.sh":                       "ask XDG_CONFIG_HOME=. RUN --env XDG_CONFIG_HOME -- sh SKILL/scripts/b.sh",
+		"SKILL/scripts/skillmoat run -- true":                           "RUN -- SKILL/scripts/skillmoat run -- true",
+		"skillmoat canary -- sh SKILL/scripts/b.sh":                     "RUN -- skillmoat canary -- sh SKILL/scripts/b.sh",
+		"skillmoat scan SKILL/scripts/a.py":                             "",
 		"python3 own.py":                                                "",
 		"skillmoat run --skill notes -- python3 SKILL/scripts/a.py":     "",
 		"skillmoat run --read HOME -- python3 SKILL/scripts/a.py":       "ask",
