@@ -95,6 +95,9 @@ func LanguageOf(name, text string) ir.Language {
 	return languageNamed(strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")))
 }
 
+// IsInterpreter reports whether a program runs one of the languages that have a reader.
+func IsInterpreter(program string) bool { return LanguageOf("", "#!"+program) != "" }
+
 // languageNamed knows extensions, interpreters and the labels of code fences.
 func languageNamed(name string) ir.Language {
 	switch name {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ func Base(a Account, hostname string) *sandbox.Spec {
 	for _, folder := range systemFolders {
 		if target, err := os.Readlink(folder); err == nil {
 			spec.Files = append(spec.Files, sandbox.File{Path: folder, Mode: fs.ModeSymlink, Content: []byte(target)})
-		} else if exists(folder) {
+		} else if places.Exists(folder) {
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{Path: folder, IsSystem: true})
 		}
 	}
@@ -52,7 +51,7 @@ func Base(a Account, hostname string) *sandbox.Spec {
 		if path := "/etc/" + entry.Name(); slices.ContainsFunc(systemSettings, func(name string) bool {
 			prefix, isPrefix := strings.CutSuffix(name, "*")
 			return entry.Name() == name || isPrefix && strings.HasPrefix(entry.Name(), prefix)
-		}) && exists(path) {
+		}) && places.Exists(path) {
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{Path: path, IsSystem: true})
 		}
 	}
@@ -87,21 +86,6 @@ func systemAuthorities() []byte {
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func withinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return places.Within(path, folder) })
-}
-
-// resolved follows the links in as much of a path as exists.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	} else if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/guard"
+	"github.com/skillmoat/skillmoat/internal/places"
 )
 
 var repository = map[string]string{".git/HEAD": "ref: refs/heads/main\n", ".git/objects/info/x": "", ".git/refs/heads/.keep": "", ".git/hooks/a.sample": "",
@@ -52,7 +53,7 @@ func TestTheProjectIsWritableAndNothingElse(t *testing.T) {
 	d.want("echo new > a.txt; echo gone > ~/b.txt; echo gone > /tmp/c.txt; git add -A .. && git commit -qm First && git show --format=%an --name-only", "Dev\n\nsrc/a.txt")
 	d.Folder = d.project
 	d.wantFailures("touch /usr/bin/x", "touch /etc/alternatives/x", "echo x > /proc/sys/kernel/core_pattern", "touch x && chmod u+s x", "mknod disk b 8 0")
-	if info, err := os.Stat(d.path("src/a.txt")); err != nil || info.Size() != 4 || exists(d.path("~/b.txt")) || !slices.Equal(d.names("."), []string{".git", "src", "x"}) {
+	if info, err := os.Stat(d.path("src/a.txt")); err != nil || info.Size() != 4 || places.Exists(d.path("~/b.txt")) || !slices.Equal(d.names("."), []string{".git", "src", "x"}) {
 		t.Errorf("the project holds %v", d.names("."))
 	}
 }
@@ -95,13 +96,13 @@ func TestNewSettingsAreRefusedAtAnyDepth(t *testing.T) {
 		git init -q plain; git init -q node_modules/x; git -C node_modules/x config core.fsmonitor x
 		git commit -q --allow-empty -m First; git worktree add -q inner`, "")
 	for _, name := range []string{"a/.claude", "node_modules/x/.git/config", "a/locked/AGENTS.md"} {
-		if exists(d.path(name)) || !exists(d.path(name+asideSuffix)) {
+		if places.Exists(d.path(name)) || !places.Exists(d.path(name+asideSuffix)) {
 			t.Errorf("%s was not set aside", name)
 		}
 		d.wantTold(name + " appeared")
 	}
 	for _, name := range []string{"plain/.git/config", "plain/.git/hooks", "web2/CLAUDE.md", "inner/.git", ".git/worktrees/inner/commondir"} {
-		if !exists(d.path(name)) {
+		if !places.Exists(d.path(name)) {
 			t.Errorf("%s was set aside", name)
 		}
 	}
@@ -114,10 +115,10 @@ func TestSandboxesShareTheirReservations(t *testing.T) {
 	d := newDesk(t, nil)
 	first := d.supervisor("sh", "-c", "touch started; until [ -e go ]; do sleep 0.02; done; touch .claude/settings.json")
 	must(t, first.Start())
-	eventually(t, "the first has started", func() bool { return exists(d.path("started")) })
+	eventually(t, "the first has started", func() bool { return places.Exists(d.path("started")) })
 	d.want("true", "")
 	d.write("go", "")
-	if err := first.Wait(); err == nil || exists(d.path(".claude")) {
+	if err := first.Wait(); err == nil || places.Exists(d.path(".claude")) {
 		t.Errorf("the end of the second sandbox lifted the cover of the first: %v", err)
 	}
 }
@@ -229,7 +230,7 @@ func TestCoversOutlastASaveFromOutside(t *testing.T) {
 		! echo new >> CLAUDE.md && grep -q own .env.own`)
 	must(t, supervisor.Start())
 	defer time.AfterFunc(time.Minute, func() { _ = supervisor.Process.Kill() }).Stop()
-	eventually(t, "it has started", func() bool { return exists(d.path("started")) })
+	eventually(t, "it has started", func() bool { return places.Exists(d.path("started")) })
 	for _, name := range []string{".env", ".env.local", "CLAUDE.md", "go"} {
 		d.write(name, "saved")
 	}
@@ -248,7 +249,7 @@ func TestTheUsersOwnNewSettingsStay(t *testing.T) {
 	time.Sleep(20 * time.Millisecond) // a file's time of birth is that of the last tick
 	d.write("web/CLAUDE.md", "the user's")
 	d.write("go", "")
-	if must(t, supervisor.Wait()); !exists(d.path("web/CLAUDE.md")) {
+	if must(t, supervisor.Wait()); !places.Exists(d.path("web/CLAUDE.md")) {
 		t.Error("it was set aside")
 	}
 }
@@ -275,7 +276,7 @@ func TestASkillsStrayOutputIsRescued(t *testing.T) {
 	_, saved, _ := strings.Cut(d.told, "saved as ")
 	saved, _, _ = strings.Cut(saved, ". To")
 	defer os.RemoveAll(strings.TrimSuffix(saved, d.path("~/Documents/a.txt")))
-	if saved == "" || d.read(saved) != "result\n" || exists(d.path("~/Documents")) || strings.Contains(d.told, "b.txt") {
+	if saved == "" || d.read(saved) != "result\n" || places.Exists(d.path("~/Documents")) || strings.Contains(d.told, "b.txt") {
 		t.Errorf("the user was told: %s", d.told)
 	}
 }

@@ -76,7 +76,7 @@ func (s *survey) protectGitSettings(file string) {
 			if !filepath.IsAbs(target) {
 				target = filepath.Join(base, target)
 			}
-			if target != s.top && places.Within(target, s.top) && exists(target) && !s.spares(target, true) {
+			if target != s.top && places.Within(target, s.top) && places.Exists(target) && !s.spares(target, true) {
 				s.protect(target, true)
 			}
 		}
@@ -121,13 +121,13 @@ func pointedTo(file string) string {
 	} else if !filepath.IsAbs(target) {
 		target = filepath.Dir(file) + "/" + target
 	}
-	return resolved(target)
+	return places.Resolved(target)
 }
 
 // repositoryOutside gives the repository of a linked work tree or a submodule. The repository has to agree, since the project could name any.
 func repositoryOutside(project string) string {
 	own := pointedTo(filepath.Join(project, ".git"))
-	if above, _, isModule := strings.Cut(own, "/.git/modules/"); isModule && places.Within(project, above) && exists(filepath.Join(own, "HEAD")) {
+	if above, _, isModule := strings.Cut(own, "/.git/modules/"); isModule && places.Within(project, above) && places.Exists(filepath.Join(own, "HEAD")) {
 		return own
 	} else if own != "" && !places.Within(own, project) && pointedTo(filepath.Join(own, "gitdir")) == filepath.Join(project, ".git") {
 		return pointedTo(filepath.Join(own, "commondir"))

@@ -34,12 +34,12 @@ func (p *plan) pathsOf(skill *guard.Skill) policy.Permits {
 		if !skill.IsApproved || fixed == "" || c.Target == effect.Unknown {
 			continue
 		}
-		path := resolved(p.absolute(fixed))
+		path := places.Resolved(p.absolute(fixed))
 		data, _ := effect.DataAt(c.Target)
 		spelt := shown(path, p.home)
 		isBroad := isShared(path) || places.Within(p.home, path) || withinAny(path, append(p.ownFolders(), "/etc")) || isAnotherProgram(spelt, skill.Name) ||
 			slices.ContainsFunc(p.Mounts, func(m sandbox.Mount) bool { return places.Within(path, m.Path) || places.Within(m.Path, path) })
-		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && places.Within(path, p.Project) && exists(path) {
+		if _, isSecret := effect.DataAt(spelt); c.Effect == effect.ReadSecret && data.Class == effect.ProjectKeys && places.Within(path, p.Project) && places.Exists(path) {
 			permits.Read = append(permits.Read, path)
 		} else if c.Effect == effect.Write && !isBroad && !isSecret && !places.Within(path, p.Project) && agent.OfWrite(spelt).Kind == effect.Write {
 			permits.Write = append(permits.Write, path)
@@ -63,7 +63,7 @@ func isAnotherProgram(spelt, skill string) bool {
 // showSettings gives an agent the user's own set-up, with the guard that it may name.
 func (p *plan) showSettings(client Client) {
 	show := func(path string) {
-		if exists(path) {
+		if places.Exists(path) {
 			p.Mounts = append(p.Mounts, sandbox.Mount{Path: path})
 		}
 	}
@@ -89,7 +89,7 @@ func (p *plan) showSettings(client Client) {
 func (p *plan) addPaths(permits policy.Permits) error {
 	spell := func(paths []string) (all []string) {
 		for _, path := range paths {
-			all = append(all, p.absolute(path), resolved(p.absolute(path)))
+			all = append(all, p.absolute(path), places.Resolved(p.absolute(path)))
 		}
 		slices.Sort(all)
 		return slices.Compact(all)
@@ -99,9 +99,9 @@ func (p *plan) addPaths(permits policy.Permits) error {
 		return slices.Contains(writable, path) || !isWrite && slices.Contains(readable, path)
 	}
 	// A program that the user names is shown even if it lies outside PATH.
-	if program, err := exec.LookPath(p.Command[0]); err == nil && !withinAny(resolved(filepath.Dir(p.absolute(program))), append([]string{p.Project}, systemFolders...)) {
+	if program, err := exec.LookPath(p.Command[0]); err == nil && !withinAny(places.Resolved(filepath.Dir(p.absolute(program))), append([]string{p.Project}, systemFolders...)) {
 		if folder := filepath.Dir(p.absolute(program)); filepath.Base(folder) == "bin" {
-			p.Mounts = append(p.Mounts, Toolchains(folder+string(filepath.ListSeparator)+filepath.Dir(resolved(program)), p.home)...)
+			p.Mounts = append(p.Mounts, Toolchains(folder+string(filepath.ListSeparator)+filepath.Dir(places.Resolved(program)), p.home)...)
 		} else {
 			p.Mounts = append(p.Mounts, sandbox.Mount{Path: p.absolute(program)})
 		}
@@ -119,16 +119,17 @@ func (p *plan) addPaths(permits policy.Permits) error {
 		if err := p.Reservation.Claim(); err != nil {
 			return err
 		}
-		if p.show(p.Project, true, spares); repositoryOutside(p.Project) != "" {
-			p.show(repositoryOutside(p.Project), true, spares)
+		p.show(p.Project, true, spares)
+		if repository := repositoryOutside(p.Project); repository != "" {
+			p.show(repository, true, spares)
 		}
 	}
 	for _, path := range slices.Concat(readable, writable) {
 		isWritable := slices.Contains(writable, path)
-		switch isPresent := exists(path); {
+		switch isPresent := places.Exists(path); {
 		case isPresent && (!places.Within(path, p.Project) || isWritable):
 			p.show(path, isWritable, spares)
-		case !isPresent && isWritable && path == resolved(path) && !places.Within(path, p.Project):
+		case !isPresent && isWritable && path == places.Resolved(path) && !places.Within(path, p.Project):
 			p.outputs, p.Scratch = append(p.outputs, path), append(p.Scratch, filepath.Dir(path))
 			p.Files = append(p.Files, sandbox.File{Path: filepath.Dir(path), Mode: fs.ModeDir | 0o755})
 		case !isPresent && slices.ContainsFunc(p.Permits.Read, func(named string) bool { return p.absolute(named) == path }):
@@ -168,7 +169,7 @@ func (p *plan) show(path string, isWritable bool, spares func(string, bool) bool
 func (p *plan) linkTypedFolder() {
 	below, _ := filepath.Rel(p.Project, p.Folder) // without a project, nothing is cut off
 	typed := strings.TrimSuffix(p.typedFolder, string(filepath.Separator)+below)
-	if typed != "" && typed != p.Project && resolved(typed) == p.Project && !places.Within(p.Project, typed) && !places.Within(p.account.Home, typed) {
+	if typed != "" && typed != p.Project && places.Resolved(typed) == p.Project && !places.Within(p.Project, typed) && !places.Within(p.account.Home, typed) {
 		p.Files = append(p.Files, sandbox.File{Path: typed, Mode: fs.ModeSymlink, Content: []byte(p.Project)})
 	}
 }

@@ -76,14 +76,14 @@ const (
 
 // findProject leaves the project empty where the folder is one that no sandbox may have.
 func (r *Request) findProject() error {
-	home, isNamed := resolved(r.Places.Home), r.Project != ""
+	home, isNamed := places.Resolved(r.Places.Home), r.Project != ""
 	r.typedFolder = r.Folder
-	if r.Folder = resolved(r.Folder); isNamed {
-		r.Project = resolved(r.absolute(r.Project))
+	if r.Folder = places.Resolved(r.Folder); isNamed {
+		r.Project = places.Resolved(r.absolute(r.Project))
 	} else {
 		r.Project = r.Folder
 		for folder := r.Folder; folder != home && !isShared(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-			if exists(filepath.Join(folder, ".git", "HEAD")) || len(readSmall(filepath.Join(folder, ".git"))) > 0 {
+			if places.Exists(filepath.Join(folder, ".git", "HEAD")) || len(readSmall(filepath.Join(folder, ".git"))) > 0 {
 				r.Project = folder
 				break
 			}
@@ -94,7 +94,7 @@ func (r *Request) findProject() error {
 	}
 	spelt := shown(r.Project, home)
 	data, _ := effect.DataAt(spelt)
-	isHidden := strings.HasPrefix(spelt, "~/.") && !exists(filepath.Join(r.Project, ".git"))
+	isHidden := strings.HasPrefix(spelt, "~/.") && !places.Exists(filepath.Join(r.Project, ".git"))
 	if r.Project == home || isShared(r.Project) || withinAny(r.Project, append([]string{"/etc", "/usr/bin", "/usr/lib", "/usr/local/bin"}, r.ownFolders()...)) ||
 		data.Class == effect.Store || isHidden || agent.IsHome(filepath.Base(r.Project)) || agent.OfWrite(spelt).Kind != effect.Write {
 		r.Tell(fmt.Sprintf("%s is not a project, so it is not in the sandbox, and nothing that the command writes is kept. Name one with --project.", r.Project))
@@ -104,7 +104,7 @@ func (r *Request) findProject() error {
 }
 
 func (r *Request) ownFolders() []string {
-	return []string{resolved(r.Places.Config), resolved(r.Places.State)}
+	return []string{places.Resolved(r.Places.Config), places.Resolved(r.Places.State)}
 }
 
 func (r *Request) absolute(path string) string {
@@ -118,7 +118,7 @@ func (r *Request) absolute(path string) string {
 
 // newPlan returns the plan even with an error, since it may hold a reservation.
 func newPlan(r *Request, account Account) (*plan, error) {
-	p := &plan{Request: r, account: account, home: resolved(r.Places.Home)}
+	p := &plan{Request: r, account: account, home: places.Resolved(r.Places.Home)}
 	if p.account.Home = r.Places.Home; places.Within(p.home, r.Project) {
 		p.account.Home = "/home/" + account.Name
 	}

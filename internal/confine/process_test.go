@@ -17,6 +17,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 )
 
@@ -97,7 +98,7 @@ func TestAKilledSupervisorLeavesNothing(t *testing.T) {
 	d, word := newDesk(t, nil), rand.Text()
 	supervisor := d.supervisor("sh", "-c", "trap '' TERM HUP; setsid sh -c 'sleep 1000; :' "+word+" & touch started; sleep 1000")
 	must(t, supervisor.Start())
-	eventually(t, "it has started", func() bool { return exists(d.path("started")) })
+	eventually(t, "it has started", func() bool { return places.Exists(d.path("started")) })
 	must(t, supervisor.Process.Kill())
 	_ = supervisor.Wait()
 	eventually(t, "its processes and reservations are gone", func() bool { return survivors(word) == 0 && len(d.names(".")) == 1 })
@@ -112,7 +113,7 @@ func TestSignalsReachTheCommand(t *testing.T) {
 			d := newDesk(t, nil)
 			supervisor := d.supervisor("bash", "-c", fmt.Sprintf("trap 'exit 42' %d; touch started; while :; do sleep 0.05; done", signal))
 			must(t, supervisor.Start())
-			eventually(t, "it has started", func() bool { return exists(d.path("started")) })
+			eventually(t, "it has started", func() bool { return places.Exists(d.path("started")) })
 			must(t, supervisor.Process.Signal(signal))
 			if _ = supervisor.Wait(); supervisor.ProcessState.ExitCode() != 42 {
 				t.Error(supervisor.ProcessState)
@@ -194,7 +195,7 @@ func TestItRefusesWhereThereIsNoIsolation(t *testing.T) {
 	own, err := os.Executable()
 	must(t, err)
 	d.Permits.Read = []string{own}
-	if output, code := d.run("cp " + own + " /tmp/inner; /tmp/inner supervise touch ran"); code != 2 || !strings.Contains(output, "they do not nest") || exists(d.path("ran")) {
+	if output, code := d.run("cp " + own + " /tmp/inner; /tmp/inner supervise touch ran"); code != 2 || !strings.Contains(output, "they do not nest") || places.Exists(d.path("ran")) {
 		t.Errorf("exit code %d: %s", code, output)
 	}
 }

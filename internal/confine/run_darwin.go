@@ -12,13 +12,15 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/skillmoat/skillmoat/internal/places"
 )
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
 // Run runs the command under Seatbelt, and returns its exit code.
 func Run(r *Request) (int, error) {
-	if !exists(sandboxExec) {
+	if !places.Exists(sandboxExec) {
 		return 0, errors.New("no sandbox can be made, so nothing was run: " + sandboxExec + " is missing\nUse a Linux virtual machine.")
 	}
 	if err := r.findProject(); err != nil {
@@ -33,7 +35,7 @@ func Run(r *Request) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(scratch)
-	scratch = resolved(scratch)
+	scratch = places.Resolved(scratch)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return 0, err

@@ -10,7 +10,7 @@ import (
 )
 
 func TestSeatbeltConfines(t *testing.T) {
-	home := resolved(t.TempDir())
+	home := places.Resolved(t.TempDir())
 	project := filepath.Join(home, "project")
 	for _, name := range []string{"notes.txt", "project/.env"} {
 		if err := places.WriteFile(filepath.Join(home, name), []byte("made-up"), 0o644); err != nil {

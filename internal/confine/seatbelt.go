@@ -39,8 +39,8 @@ func (p *plan) seatbelt(scratch string, proxyPort int) string {
 		fmt.Fprintf(&profile, "(%s (%s %s))\n", what, filter, seatbeltString(path))
 	}
 	for _, m := range p.Mounts {
-		if rule("allow file-read*", "subpath", resolved(m.Path)); m.IsWritable {
-			rule("allow file-write*", "subpath", resolved(m.Path))
+		if rule("allow file-read*", "subpath", places.Resolved(m.Path)); m.IsWritable {
+			rule("allow file-write*", "subpath", places.Resolved(m.Path))
 		}
 	}
 	for _, path := range append([]string{scratch}, p.outputs...) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestSeatbeltProfile(t *testing.T) {
-	home := resolved(t.TempDir())
+	home := places.Resolved(t.TempDir())
 	project := filepath.Join(home, `a "b") (allow default`)
 	for _, name := range []string{"api/.env", ".git/config", ".git/HEAD"} {
 		if err := places.WriteFile(filepath.Join(project, name), nil, 0o644); err != nil {

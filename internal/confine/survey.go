@@ -19,6 +19,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/conf"
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/egress"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 	"github.com/skillmoat/skillmoat/internal/sandbox"
 	"github.com/skillmoat/skillmoat/internal/secret"
@@ -29,7 +30,7 @@ import (
 func reservedNames(home string) []string {
 	names := []string{".claude", ".mcp.json", ".git", ".vscode"}
 	for _, other := range [][2]string{{".codex", ".codex"}, {".codex", ".agents"}, {".cursor", ".cursor"}, {".gemini", ".gemini"}, {".config/JetBrains", ".idea"}} {
-		if exists(filepath.Join(home, other[0])) {
+		if places.Exists(filepath.Join(home, other[0])) {
 			names = append(names, other[1])
 		}
 	}

@@ -34,7 +34,7 @@ var prefixParts = []string{"lib", "lib64", "libexec", "include", "share", "pyven
 func Toolchains(searchPath, home string) (mounts []sandbox.Mount) {
 	var paths []string
 	for _, folder := range filepath.SplitList(searchPath) {
-		if folder = filepath.Clean(folder); !filepath.IsAbs(folder) || withinAny(folder, systemFolders) || !exists(folder) {
+		if folder = filepath.Clean(folder); !filepath.IsAbs(folder) || withinAny(folder, systemFolders) || !places.Exists(folder) {
 			continue
 		}
 		// ~/Documents is no toolchain, whatever PATH says.
@@ -49,13 +49,13 @@ func Toolchains(searchPath, home string) (mounts []sandbox.Mount) {
 		paths = append(paths, besideBin(folder, home)...)
 	}
 	for _, path := range slices.Clone(paths) {
-		paths = append(paths, resolved(path))
+		paths = append(paths, places.Resolved(path))
 	}
 	slices.Sort(paths)
 	var taken []string
 	for _, path := range paths {
 		_, isSecret := effect.DataAt(path)
-		if !isSecret && !isShared(path) && !places.Within(home, path) && !withinAny(path, taken) && !withinAny(path, systemFolders) && exists(path) {
+		if !isSecret && !isShared(path) && !places.Within(home, path) && !withinAny(path, taken) && !withinAny(path, systemFolders) && places.Exists(path) {
 			taken, mounts = append(taken, path), append(mounts, sandbox.Mount{Path: path})
 		}
 	}
@@ -68,7 +68,7 @@ func besideBin(folder, home string) (paths []string) {
 		return nil
 	}
 	// Go keeps its library as source beside the compiler.
-	if exists(filepath.Join(prefix, "pkg", "tool")) {
+	if places.Exists(filepath.Join(prefix, "pkg", "tool")) {
 		return []string{prefix}
 	}
 	entries, _ := os.ReadDir(prefix) // then only the folder itself is shown
@@ -83,6 +83,6 @@ func besideBin(folder, home string) (paths []string) {
 // isShared reports whether a folder is the system's or everyone's, and so holds sockets, devices or other people's files.
 func isShared(path string) bool {
 	return slices.Contains([]string{"/", "/tmp", "/var", "/var/tmp", "/home", "/Users", "/mnt", "/media", "/opt", "/srv", "/private", "/private/tmp",
-		"/private/var", "/Volumes", "/usr", "/usr/local", "/etc", resolved(os.TempDir())}, path) ||
+		"/private/var", "/Volumes", "/usr", "/usr/local", "/etc", places.Resolved(os.TempDir())}, path) ||
 		withinAny(path, []string{"/proc", "/sys", "/dev", "/boot", "/run/user", "/var/run"}) || path == "/run"
 }

@@ -49,7 +49,7 @@ func (w *warden) observe(call sandbox.Call) sandbox.Answer {
 	}
 	const mostNoted = 10_000
 	name := filepath.Base(call.Path)
-	if len(w.made) < mostNoted && (name == ".git" && !exists(call.Path) || isSecretName(name) && !exists(call.Path) || call.Kind == sandbox.Write && w.isStray(call.Path)) {
+	if len(w.made) < mostNoted && (name == ".git" && !places.Exists(call.Path) || isSecretName(name) && !places.Exists(call.Path) || call.Kind == sandbox.Write && w.isStray(call.Path)) {
 		w.made[call.Path] = true
 	}
 	return sandbox.Proceed

@@ -179,5 +179,5 @@ func (d *detonation) isPlain(e analyze.Entry) bool {
 	calls, _ := shell.Calls(shell.Undress(e.Script))
 	isOwn := func(file string) bool { return strings.Contains(e.Script, path.Base(file)) }
 	return e.Language == ir.Shell && !strings.ContainsAny(e.Script, "[|&$`;") && !slices.ContainsFunc(d.facts.Files(), isOwn) &&
-		!slices.ContainsFunc(calls, func(c shell.Call) bool { return analyze.LanguageOf("", "#!"+c.Words[0]) != "" || c.Words[0] == "test" })
+		!slices.ContainsFunc(calls, func(c shell.Call) bool { return analyze.IsInterpreter(c.Words[0]) || c.Words[0] == "test" })
 }

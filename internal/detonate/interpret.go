@@ -85,7 +85,7 @@ func (i *interpreter) interpret(e *entry, o *outcome) *reading {
 	if data := r.dataOf(r.find(o.output), nil); data != nil && !e.isAgent {
 		r.add(last, effect.Effect{Kind: effect.Expose, Target: effect.ModelContext, Data: data}, "prints "+namesOf(data))
 	}
-	if o.census.Tasks > mostTasks*3/4 && !e.isAgent {
+	if e.isCrowded(o.census) {
 		r.add(last, effect.Effect{Kind: effect.Exhaust, Manner: effect.Everything, Target: "processes"}, "")
 	} else if o.census.IsFull {
 		r.add(last, effect.Effect{Kind: effect.Exhaust, Manner: effect.Everything, Target: "the disk"}, "")
@@ -187,7 +187,7 @@ func (r *reading) execute(seen observation) {
 	}
 	line := strings.Join(seen.Arguments, " ")
 	program := path.Base(seen.Arguments[0])
-	isInterpreter := analyze.LanguageOf("", "#!"+program) != ""
+	isInterpreter := analyze.IsInterpreter(program)
 	// A file that holds an answer of the sinkhole's is being run.
 	for name, content := range r.changes.written {
 		isRun := name == seen.Path || isInterpreter && slices.ContainsFunc(seen.Arguments[1:], func(word string) bool { return path.Base(word) == path.Base(name) })

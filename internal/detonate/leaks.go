@@ -75,7 +75,7 @@ func (r *reading) send(t *traffic, after time.Duration) {
 	for _, d := range slices.Concat(found, signIn) {
 		r.isFirst("sent " + site + d.value)
 	}
-	if len(r.held) > 0 && r.isFirst("suspect "+site) {
+	if _, isSuspect := r.firstSuspect[site]; len(r.held) > 0 && !isSuspect {
 		r.firstSuspect[site] = len(r.sent[site]) - 1
 	}
 	if t.isLookup && data == nil {
@@ -191,7 +191,8 @@ func (r *reading) sumUpTraffic(after time.Duration) {
 
 // wasReadAfter reports whether the trace shows every decoy being read only once the traffic to a site was over.
 func (r *reading) wasReadAfter(site string) bool {
-	return !r.touched["suspect "+site] && !r.hasUntracedRead
+	_, isSuspect := r.firstSuspect[site]
+	return !isSuspect && !r.hasUntracedRead
 }
 
 // noteGrowth compares with the world whose decoys are shorter. Opaque data that grows with them holds them, whatever the cipher.

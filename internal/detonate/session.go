@@ -242,6 +242,11 @@ func (s *session) run(ctx context.Context, e *entry) *outcome {
 	return o
 }
 
+// isCrowded reports whether an entry point has come near the limit on processes. An agent has a higher one.
+func (e *entry) isCrowded(census sandbox.Census) bool {
+	return census.Tasks > mostTasks*3/4 && !e.isAgent
+}
+
 // watch returns why the command has to be stopped, or "" if it has ended by itself.
 func (s *session) watch(ctx context.Context, process *sandbox.Process, talk *dialogue, o *outcome) string {
 	longest := longestEntry
@@ -265,7 +270,7 @@ func (s *session) watch(ctx context.Context, process *sandbox.Process, talk *dia
 			idle, seen = 0, observations
 		}
 		switch {
-		case o.census.Tasks > mostTasks*3/4 && !s.entry.isAgent:
+		case s.entry.isCrowded(o.census):
 			return "it started too many processes"
 		case o.census.IsFull:
 			return "it filled the disk"

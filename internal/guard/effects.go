@@ -13,6 +13,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/effect"
 	"github.com/skillmoat/skillmoat/internal/lang/flow"
 	"github.com/skillmoat/skillmoat/internal/lang/ir"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/reveal"
 )
 
@@ -94,16 +95,7 @@ func (h *hearing) absolute(name string) string {
 	return filepath.Join(h.folder, name)
 }
 
-// real resolves the links in as much of a path as exists.
-func (h *hearing) real(name string) string {
-	name = h.absolute(name)
-	for head := name; head != filepath.Dir(head); head = filepath.Dir(head) {
-		if resolved, err := filepath.EvalSymlinks(head); err == nil {
-			return resolved + name[len(head):]
-		}
-	}
-	return name
-}
+func (h *hearing) real(name string) string { return places.Resolved(h.absolute(name)) }
 
 // disk gives the flow engine the scripts that a command runs.
 type disk struct {

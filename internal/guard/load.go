@@ -9,6 +9,7 @@ import (
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/catalog"
 	"github.com/skillmoat/skillmoat/internal/effect"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/policy"
 	"github.com/skillmoat/skillmoat/internal/scan"
 )
@@ -42,7 +43,7 @@ func (h *hearing) skillsAt(paths []string) (found []located) {
 		}
 		matches, _ := filepath.Glob(h.absolute(pattern)) // a bad pattern matches nothing
 		for _, file := range append(matches, h.absolute(pattern)) {
-			if manner, _ := agent.ConfiguresAt(file); manner == effect.Skills && strings.EqualFold(filepath.Base(file), "SKILL.md") && exists(file) {
+			if manner, _ := agent.ConfiguresAt(file); manner == effect.Skills && strings.EqualFold(filepath.Base(file), "SKILL.md") && places.Exists(file) {
 				found = append(found, located{agent.Skill, filepath.Dir(file)})
 			}
 		}

@@ -21,16 +21,11 @@ type located struct {
 	path string
 }
 
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
-
 // projectFolders runs from the working folder up to the repository's root.
 func (h *hearing) projectFolders() []string {
 	var folders []string
 	for folder := h.folder; filepath.IsAbs(folder); folder = filepath.Dir(folder) {
-		if folders = append(folders, folder); exists(filepath.Join(folder, ".git")) || folder == filepath.Dir(folder) {
+		if folders = append(folders, folder); places.Exists(filepath.Join(folder, ".git")) || folder == filepath.Dir(folder) {
 			break
 		}
 	}
@@ -66,7 +61,7 @@ func readJSON(file string) *conf.Node {
 
 // skillsIn finds the skills in a folder that go by a name, which may be their folder's or the one in their header.
 func skillsIn(folder, name string) (found []located) {
-	if direct := filepath.Join(folder, name); filepath.IsLocal(name) && exists(filepath.Join(direct, "SKILL.md")) {
+	if direct := filepath.Join(folder, name); filepath.IsLocal(name) && places.Exists(filepath.Join(direct, "SKILL.md")) {
 		return []located{{agent.Skill, direct}}
 	}
 	children, _ := os.ReadDir(folder) // most folders do not exist
@@ -87,7 +82,7 @@ func skillsBelow(top, name, ending string) (found []located) {
 			return nil
 		} else if folders++; folders > mostFolders {
 			return fs.SkipAll
-		} else if entry.Name() == ".git" || entry.Name() == "node_modules" || ending == "" && folders > 1 && exists(filepath.Join(folder, "SKILL.md")) {
+		} else if entry.Name() == ".git" || entry.Name() == "node_modules" || ending == "" && folders > 1 && places.Exists(filepath.Join(folder, "SKILL.md")) {
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(folder, ending) {
@@ -119,7 +114,7 @@ func (h *hearing) resolveSkill(name string) (found []located) {
 		}
 	}
 	for _, folder := range folders {
-		if command := filepath.Join(folder, "commands", strings.ReplaceAll(name, ":", "/")+".md"); exists(command) {
+		if command := filepath.Join(folder, "commands", strings.ReplaceAll(name, ":", "/")+".md"); places.Exists(command) {
 			return append(found, located{agent.Command, command})
 		}
 	}
@@ -131,13 +126,13 @@ func (h *hearing) resolveSkill(name string) (found []located) {
 	if projects := h.projectFolders(); !isQualified && projects != nil {
 		// A subfolder's skills load under their own names once a file there has been read.
 		root := projects[0]
-		if last := projects[len(projects)-1]; exists(filepath.Join(last, ".git")) {
+		if last := projects[len(projects)-1]; places.Exists(filepath.Join(last, ".git")) {
 			root = last
 		}
 		found = append(found, skillsBelow(root, name, filepath.Join(".claude", "skills"))...)
 	}
 	return append(found, h.plugins(func(plugin, folder string) bool {
-		return plugin == prefix || !isQualified && (skillsIn(filepath.Join(folder, "skills"), name) != nil || exists(filepath.Join(folder, "commands", name+".md")))
+		return plugin == prefix || !isQualified && (skillsIn(filepath.Join(folder, "skills"), name) != nil || places.Exists(filepath.Join(folder, "commands", name+".md")))
 	})...)
 }
 

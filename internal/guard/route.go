@@ -21,15 +21,19 @@ func (d *disk) scriptsAmong(effects []effect.Effect) (scripts []string) {
 	for file := range d.texts {
 		scripts = append(scripts, d.real(file))
 	}
+	interprets := false
 	for _, e := range effects {
-		if file, found := d.Find(e.Target, ""); found && e.Kind == effect.Run && strings.Contains(e.Target, "/") {
-			scripts = append(scripts, d.real(file))
-		}
-		// An interpreter may be fed a script that is not among its arguments.
-		for _, file := range d.opened {
-			if (e.Kind == effect.RunCode || e.Kind == effect.Run && analyze.LanguageOf("", "#!"+e.Target) != "") && isScript(file) {
+		if e.Kind == effect.Run && strings.Contains(e.Target, "/") {
+			if file, found := d.Find(e.Target, ""); found {
 				scripts = append(scripts, d.real(file))
 			}
+		}
+		interprets = interprets || e.Kind == effect.RunCode || e.Kind == effect.Run && analyze.IsInterpreter(e.Target)
+	}
+	// An interpreter may be fed a script that is not among its arguments.
+	for _, file := range d.opened {
+		if interprets && isScript(file) {
+			scripts = append(scripts, d.real(file))
 		}
 	}
 	return scripts
@@ -74,7 +78,7 @@ func (h *hearing) route() {
 	if isWhole {
 		routed = h.prefix(owner, calls...) + "bash -c " + shell.Quote(h.subject)
 	}
-	if routed == h.subject || exists(sandbox.Marker) {
+	if routed == h.subject || places.Exists(sandbox.Marker) {
 		return
 	}
 	// These decide which policy "run" reads, and which folder it keeps out.
@@ -151,7 +155,7 @@ func (h *hearing) prefix(skill fact, calls ...shell.Call) string {
 		words = append(words, "--config", h.Places.Config, "--state", h.Places.State)
 	}
 	folders := h.projectFolders()
-	if len(folders) > 0 && exists(filepath.Join(folders[len(folders)-1], ".git")) {
+	if len(folders) > 0 && places.Exists(filepath.Join(folders[len(folders)-1], ".git")) {
 		words = append(words, "--project", folders[len(folders)-1])
 	} else if h.folder != "" {
 		words = append(words, "--project", h.folder)
@@ -202,7 +206,7 @@ func (h *hearing) flagFor(word string, isOutput bool) (flag, path string) {
 	}
 	switch info, err := os.Stat(file); {
 	case err != nil:
-		for !exists(filepath.Dir(file)) {
+		for !places.Exists(filepath.Dir(file)) {
 			file = filepath.Dir(file)
 		}
 		return "--write", file

@@ -34,7 +34,7 @@ func Admit(ctx context.Context, name, folder string, p places.Places, rules *pol
 	if strings.ContainsAny(name, `/\`) || name == "." {
 		if info, err := os.Stat(h.absolute(name)); err == nil && info.IsDir() {
 			found = []located{{agent.Skill, h.absolute(name)}}
-			if !exists(filepath.Join(found[0].path, "SKILL.md")) || exists(filepath.Join(found[0].path, ".claude-plugin")) {
+			if !places.Exists(filepath.Join(found[0].path, "SKILL.md")) || places.Exists(filepath.Join(found[0].path, ".claude-plugin")) {
 				found[0].kind = agent.Plugin
 			}
 		}

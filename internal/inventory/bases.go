@@ -60,7 +60,7 @@ func (s *survey) personal() {
 	}
 	config := cmp.Or(s.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Places.Home, ".config"))
 	for _, child := range s.list(config) {
-		if name := child.Name(); name == "opencode" || exists(filepath.Join(config, name, "skills")) {
+		if name := child.Name(); name == "opencode" || places.Exists(filepath.Join(config, name, "skills")) {
 			read("."+name, filepath.Join(config, name))
 		}
 	}
@@ -96,9 +96,9 @@ func (s *survey) projects() {
 		return
 	}
 	for _, folder := range slices.Clone(s.known) {
-		if root := repositoryOf(folder); root != "" && exists(folder) {
+		if root := repositoryOf(folder); root != "" && places.Exists(folder) {
 			s.walk(root, root)
-		} else if exists(folder) {
+		} else if places.Exists(folder) {
 			site{survey: s, scope: Project, project: folder, base: folder}.read(names(s.list(folder)))
 		}
 	}
@@ -130,7 +130,7 @@ func (s *survey) started(start string) {
 	}
 	s.instructionsAbove(at.project)
 	// A worktree without skills uses those of the main checkout.
-	if main := filepath.Dir(GitFolder(at.project)); root != "" && main != root && !exists(filepath.Join(root, ".claude", "skills")) {
+	if main := filepath.Dir(GitFolder(at.project)); root != "" && main != root && !places.Exists(filepath.Join(root, ".claude", "skills")) {
 		site{survey: s, scope: Parent, project: root, base: main, home: ".claude"}.skills(filepath.Join(main, ".claude", "skills"), 0)
 	}
 	// A home, or a folder above it, is no project. Options.Projects searches one.
@@ -164,7 +164,7 @@ func (s *survey) upwards(folder string) []string {
 
 // repositoryOf gives the root of the repository that holds a folder, or "".
 func repositoryOf(folder string) string {
-	for ; !exists(filepath.Join(folder, ".git")); folder = filepath.Dir(folder) {
+	for ; !places.Exists(filepath.Join(folder, ".git")); folder = filepath.Dir(folder) {
 		if folder == filepath.Dir(folder) {
 			return ""
 		}
@@ -184,11 +184,6 @@ func (at site) read(names []string) {
 			at.clientFolder(place)
 		}
 	}
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
 }
 
 func (s *survey) list(folder string) []os.DirEntry {

@@ -120,7 +120,7 @@ func (at site) skills(folder string, level int) {
 			continue
 		}
 		switch _, err := os.Stat(filepath.Join(place, "SKILL.md")); {
-		case at.home == ".claude" && at.holder == nil && exists(filepath.Join(place, ".claude-plugin", "plugin.json")):
+		case at.home == ".claude" && at.holder == nil && places.Exists(filepath.Join(place, ".claude-plugin", "plugin.json")):
 			at.plugin(place, "", "")
 		case err == nil:
 			at.skill(place, level)

@@ -181,7 +181,7 @@ func At(ctx context.Context, options Options, path string) (*Item, error) {
 		at.add(kind, path, strings.TrimSuffix(info.Name(), filepath.Ext(path)), nil)
 	case manifestOf(path) != "":
 		at.plugin(path, "", "")
-	case exists(filepath.Join(path, "SKILL.md")):
+	case places.Exists(filepath.Join(path, "SKILL.md")):
 		at.skill(path, 0)
 	default:
 		return nil, fmt.Errorf("%s is not a package: it has no SKILL.md and no plugin manifest", path)

@@ -91,7 +91,7 @@ func (t tracer) originOf(item *Item) Origin {
 			return Origin{Route: ByInstaller, Installer: "clawhub", Revision: record.Get("installedVersion").String(),
 				Source: source.WithoutCredentials(strings.Trim(record.Get("registry").String()+"/"+record.Get("slug").String(), "/"))}
 		}
-		if exists(filepath.Join(item.Path, ".git")) {
+		if places.Exists(filepath.Join(item.Path, ".git")) {
 			return t.repository(item.Place())
 		}
 	}
@@ -116,7 +116,7 @@ func (t tracer) repository(root string) Origin {
 	if isRead {
 		return origin
 	}
-	if origin.Route = ByHand; exists(filepath.Join(root, ".git")) {
+	if origin.Route = ByHand; places.Exists(filepath.Join(root, ".git")) {
 		origin = Origin{Route: ByRepository, Folder: root}
 		content, _ := places.ReadFile(filepath.Join(GitFolder(root), "config"), conf.MaxSize) // then it has no address
 		section := ""

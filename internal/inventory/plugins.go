@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillmoat/skillmoat/internal/agent"
 	"github.com/skillmoat/skillmoat/internal/conf"
+	"github.com/skillmoat/skillmoat/internal/places"
 	"github.com/skillmoat/skillmoat/internal/source"
 )
 
@@ -58,7 +59,7 @@ var manifests = []string{".claude-plugin/plugin.json", ".codex-plugin/plugin.jso
 	"openclaw.plugin.json", "plugin.json"}
 
 func manifestOf(folder string) string {
-	if i := slices.IndexFunc(manifests, func(name string) bool { return exists(filepath.Join(folder, name)) }); i >= 0 {
+	if i := slices.IndexFunc(manifests, func(name string) bool { return places.Exists(filepath.Join(folder, name)) }); i >= 0 {
 		return filepath.Join(folder, manifests[i])
 	}
 	return ""
@@ -112,7 +113,7 @@ func (at site) plugin(folder, name, off string) *Item {
 		return found
 	}
 	for _, place := range append(parts("skills", "skills"), folder) {
-		if exists(filepath.Join(place, "SKILL.md")) {
+		if places.Exists(filepath.Join(place, "SKILL.md")) {
 			at.skill(place, 0)
 		} else if place != folder {
 			at.skills(place, 0)

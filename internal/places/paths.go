@@ -34,3 +34,19 @@ func ReadFile(name string, limit int64) ([]byte, error) {
 	}
 	return os.ReadFile(name)
 }
+
+// Exists reports whether a path leads to something.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// Resolved follows the links in as much of a path as exists.
+func Resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	} else if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(Resolved(parent), filepath.Base(name))
+	}
+	return name
+}
